@@ -1,0 +1,188 @@
+//! Global allocations and shared arrays, with every access checked.
+//!
+//! The high bits of an address pick its region, so regions lie far apart and running off the end
+//! of one never lands in another.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use crate::program::Space;
+use crate::race::{History, Visit};
+use crate::{Error, Fault};
+
+const GLOBAL_SHIFT: u32 = 40;
+const SHARED_SHIFT: u32 = 20;
+/// The generic address of shared address 0.
+pub(crate) const SHARED_WINDOW: u64 = 0xFFFF << 48;
+/// A freed address is reused only after this many others, so that a stale pointer is caught.
+const QUARANTINE: usize = 1024;
+
+pub(crate) fn shared_address(array: usize) -> u64 {
+    (array as u64 + 1) << SHARED_SHIFT
+}
+
+#[derive(Debug)]
+struct Region {
+    /// The name of a shared array; global allocations have none.
+    name: Option<String>,
+    words: Vec<u32>,
+    written: Vec<bool>,
+    history: History,
+}
+
+impl Region {
+    fn new(name: Option<String>, bytes: usize) -> Self {
+        let len = bytes.div_ceil(4);
+        Self { name, words: vec![0; len], written: vec![false; len], history: History::default() }
+    }
+
+    #[cold]
+    fn describe(&self, offset: usize) -> String {
+        let size = self.words.len() * 4;
+        match &self.name {
+            Some(name) => format!("shared memory at byte {offset} of `{name}` ({size} bytes)"),
+            None => format!("global memory at byte {offset} of a {size}-byte allocation"),
+        }
+    }
+
+    #[inline]
+    fn span(&self, offset: usize, words: usize, alignment: usize) -> Result<Range<usize>, Fault> {
+        let span = offset / 4..offset / 4 + words;
+        if offset & (alignment - 1) != 0 {
+            Err(Fault::Misaligned(format!("{alignment}-byte access to {}", self.describe(offset))))
+        } else if span.end > self.words.len() {
+            Err(Fault::OutOfBounds(format!(
+                "{}-byte access to {}",
+                words * 4,
+                self.describe(offset)
+            )))
+        } else {
+            Ok(span)
+        }
+    }
+
+    #[inline]
+    fn check_written(&self, mut span: Range<usize>) -> Result<(), Fault> {
+        match span.find(|&word| !self.written[word]) {
+            Some(word) => Err(Fault::Unwritten(self.describe(word * 4))),
+            None => Ok(()),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Memory {
+    global: Vec<Option<Region>>,
+    freed: VecDeque<usize>,
+    shared: Vec<Region>,
+    pub used_bytes: usize,
+}
+
+fn split(address: u64, shift: u32) -> (usize, usize) {
+    (((address >> shift) as usize).wrapping_sub(1), (address % (1 << shift)) as usize)
+}
+
+#[cold]
+fn wild(address: u64, space: Space) -> Fault {
+    let expected = if space == Space::Shared { "shared array" } else { "live allocation" };
+    Fault::OutOfBounds(format!("address {address:#x} is in no {expected}"))
+}
+
+impl Memory {
+    pub fn allocate(&mut self, bytes: usize) -> u64 {
+        let reusable = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
+        let slot = reusable.unwrap_or_else(|| {
+            self.global.push(None);
+            self.global.len() - 1
+        });
+        let region = self.global[slot].insert(Region::new(None, bytes));
+        self.used_bytes += region.words.len() * 4;
+        (slot as u64 + 1) << GLOBAL_SHIFT
+    }
+
+    pub fn free(&mut self, address: u64) -> Result<(), Fault> {
+        let (slot, offset) = split(address, GLOBAL_SHIFT);
+        let region = self.global.get_mut(slot).filter(|_| offset == 0).and_then(Option::take);
+        self.used_bytes -= region.ok_or_else(|| wild(address, Space::Global))?.words.len() * 4;
+        self.freed.push_back(slot);
+        Ok(())
+    }
+
+    pub fn declare_shared(&mut self, arrays: &[(String, u64)]) {
+        let regions =
+            arrays.iter().map(|(name, bytes)| Region::new(Some(name.clone()), *bytes as usize));
+        self.shared = regions.collect();
+    }
+
+    pub fn forget_shared(&mut self) {
+        self.shared.iter_mut().for_each(|region| region.written.fill(false));
+    }
+
+    #[inline]
+    fn locate(&mut self, space: Space, address: u64) -> Result<(&mut Region, usize), Fault> {
+        let (space, address) = match (space, address.checked_sub(SHARED_WINDOW)) {
+            (Space::Generic, Some(inside)) => (Space::Shared, inside),
+            _ => (space, address),
+        };
+        let (slot, offset) =
+            split(address, if space == Space::Shared { SHARED_SHIFT } else { GLOBAL_SHIFT });
+        let region = match space {
+            Space::Shared => self.shared.get_mut(slot),
+            _ => self.global.get_mut(slot).and_then(Option::as_mut),
+        };
+        Ok((region.ok_or_else(|| wild(address, space))?, offset))
+    }
+
+    /// The `words` at an address, once a thread's access to them has passed every check.
+    #[inline]
+    pub fn access(
+        &mut self,
+        space: Space,
+        address: u64,
+        words: usize,
+        reads: bool,
+        visit: Visit<'_>,
+    ) -> Result<&mut [u32], Fault> {
+        let (region, offset) = self.locate(space, address)?;
+        let span = region.span(offset, words, words * 4)?;
+        let (len, shared) = (region.words.len(), region.name.is_some());
+        for word in span.clone() {
+            if let Err(conflict) = region.history.visit(word, len, shared, visit) {
+                let text = format!("{}, {}", region.describe(word * 4), conflict.description);
+                return Err(if conflict.non_coherent {
+                    Fault::NonCoherent(text)
+                } else {
+                    Fault::Race(text)
+                });
+            }
+        }
+        if reads {
+            region.check_written(span.clone())?;
+        } else {
+            region.written[span.clone()].fill(true);
+        }
+        Ok(&mut region.words[span])
+    }
+
+    /// The words that the host copies from or to.
+    pub fn host_access(
+        &mut self,
+        address: u64,
+        bytes: usize,
+        reads: bool,
+    ) -> Result<&mut [u32], Error> {
+        if !bytes.is_multiple_of(4) {
+            return Err(Error::Host(Fault::Misaligned(format!(
+                "{bytes} bytes are not whole words"
+            ))));
+        }
+        let (region, offset) = self.locate(Space::Global, address).map_err(Error::Host)?;
+        let span = region.span(offset, bytes / 4, 4).map_err(Error::Host)?;
+        if reads {
+            region.check_written(span.clone()).map_err(Error::Host)?;
+        } else {
+            region.written[span.clone()].fill(true);
+        }
+        Ok(&mut region.words[span])
+    }
+}
