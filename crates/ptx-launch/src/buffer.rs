@@ -1,0 +1,77 @@
+//! Typed arrays in a GPU's memory.
+
+use std::marker::PhantomData;
+
+use crate::{Element, Error, Gpu};
+
+/// An array in the memory of one [`Gpu`], freed when dropped.
+#[derive(Debug)]
+pub struct Buffer<T> {
+    pub(crate) gpu: Gpu,
+    /// Null for an empty buffer, which the driver never hears of.
+    pub(crate) address: u64,
+    len: usize,
+    ty: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Self, Error> {
+        let address = match len.saturating_mul(size_of::<T>()) {
+            0 => 0,
+            needed => match gpu.driver().allocate(needed)? {
+                Some(address) => address,
+                None => return Err(Error::OutOfMemory { needed, free: gpu.free_bytes()? }),
+            },
+        };
+        Ok(Self { gpu: gpu.clone(), address, len, ty: PhantomData })
+    }
+
+    pub(crate) fn from_slice(gpu: &Gpu, values: &[T]) -> Result<Self, Error> {
+        let buffer = Self::new(gpu, values.len())?;
+        if !buffer.is_empty() {
+            // SAFETY: the buffer was just allocated with this length.
+            unsafe { gpu.driver().write(buffer.address, bytemuck::cast_slice(values)) }?;
+            gpu.record(|activity| activity.bytes_uploaded += size_of_val(values) as u64);
+        }
+        Ok(buffer)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Sets every byte: 0 gives zeros, and 0xFF gives the largest integer.
+    pub fn fill_bytes(&mut self, byte: u8) -> Result<(), Error> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: this is the whole of our own allocation.
+        unsafe { self.gpu.driver().fill(self.address, self.len * size_of::<T>(), byte) }
+    }
+
+    /// Waits for queued work, and copies the contents to the host.
+    pub fn download(&self) -> Result<Vec<T>, Error> {
+        let mut values = vec![T::default(); self.len];
+        if !self.is_empty() {
+            self.gpu.record(|activity| activity.synchronisations += 1);
+            // SAFETY: this is the whole of our own allocation.
+            unsafe { self.gpu.driver().read(self.address, bytemuck::cast_slice_mut(&mut values)) }?;
+        }
+        Ok(values)
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if self.len > 0 {
+            // SAFETY: the allocation is ours alone, and is never used again.
+            unsafe { self.gpu.driver().free(self.address) }
+        }
+    }
+}

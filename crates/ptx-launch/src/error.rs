@@ -1,0 +1,102 @@
+//! Failures of a device.
+
+use ptx_header::{IsaVersion, Target};
+
+/// Why a device could not be opened or could not do its work.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text does not name a device.
+    #[error("`{0}` is not a device: use auto, cpu, cuda, cuda:N, sim or sim:SM")]
+    UnknownDevice(String),
+    /// The NVIDIA driver's library is not installed.
+    #[error("no NVIDIA driver was found (libcuda.so, or nvcuda.dll on Windows)")]
+    NoDriver,
+    /// The driver has no GPU with this number.
+    #[error("there is no CUDA device {ordinal}: the driver finds {count}")]
+    #[non_exhaustive]
+    NoGpu {
+        /// The number asked for.
+        ordinal: usize,
+        /// How many GPUs there are.
+        count: usize,
+    },
+    /// The GPU is too old for the kernels.
+    #[error("sm_{0} is too old: kernels need sm_{oldest} or newer", oldest = Target::OLDEST_SUPPORTED_SM)]
+    OldGpu(u32),
+    /// The driver is too old for a kernel.
+    #[error(
+        "{kernel} needs PTX {needs}, which driver r{} or newer reads; this driver is for CUDA {}.{}",
+        needs.driver_branch(), cuda_version / 1000, cuda_version % 1000 / 10
+    )]
+    #[non_exhaustive]
+    OldDriver {
+        /// The kernel's entry.
+        kernel: String,
+        /// The lowest PTX version of its module.
+        needs: IsaVersion,
+        /// What the driver reports: 12040 for CUDA 12.4.
+        cuda_version: u32,
+    },
+    /// An allocation did not fit.
+    #[error("out of GPU memory: {needed} more bytes are needed, and {free} are free")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        needed: usize,
+        /// What was free then.
+        free: usize,
+    },
+    /// The driver refused a module.
+    #[error("{kernel} did not load: {log}")]
+    #[non_exhaustive]
+    Load {
+        /// The kernel's entry.
+        kernel: String,
+        /// The driver's status and its JIT compiler's log.
+        log: String,
+    },
+    /// The job has no GPU implementation. The text names it.
+    #[error("{0} runs only on the CPU")]
+    CpuOnly(String),
+    /// A launch was given a buffer that lives on another device.
+    #[error("{0} was given a buffer from another device")]
+    ForeignBuffer(String),
+    /// A call to the CUDA driver failed.
+    #[error("the CUDA driver could not {action}: {status}")]
+    #[non_exhaustive]
+    Driver {
+        /// What was being done.
+        action: String,
+        /// The driver's name for the failure.
+        status: String,
+    },
+    /// The simulator found a fault.
+    #[error("simulator: {0}")]
+    Simulator(String),
+}
+
+impl Error {
+    /// Whether this GPU cannot take the job at all, as opposed to failing in it.
+    pub(crate) fn rules_out_gpu(&self) -> bool {
+        matches!(
+            self,
+            Self::OutOfMemory { .. }
+                | Self::OldDriver { .. }
+                | Self::Load { .. }
+                | Self::CpuOnly(_)
+        )
+    }
+}
+
+/// The error type of a job that [`Device::dispatch`](crate::Device::dispatch) can run.
+pub trait JobError {
+    /// The device's failure, if that is what this is.
+    fn device_error(&self) -> Option<&Error>;
+}
+
+impl JobError for Error {
+    fn device_error(&self) -> Option<&Error> {
+        Some(self)
+    }
+}

@@ -1,0 +1,226 @@
+//! A real or simulated GPU: allocation, the module cache and launches.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use ptx_header::{Module, Target};
+
+use crate::driver::{Driver, Function, Identity, lock};
+use crate::{Arguments, Buffer, Element, Error, Grid, Kernel, KernelInfo};
+
+/// As a float this is huge, and as an index it is out of range.
+const POISON: u8 = 0x7F;
+
+/// What a GPU has been asked to do since it was opened.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Activity {
+    /// The entry of each kernel compiled, in order.
+    pub kernels: Vec<String>,
+    /// Kernel launches.
+    pub launches: u64,
+    /// Bytes copied from the host.
+    pub bytes_uploaded: u64,
+    /// Times the host waited for results.
+    pub synchronisations: u64,
+    /// Thread-instructions run by the simulator; 0 on hardware.
+    pub simulated_instructions: u64,
+}
+
+#[derive(Default)]
+struct State {
+    /// By the address of the function that builds the module.
+    functions: HashMap<usize, Function>,
+    activity: Activity,
+    poison: bool,
+}
+
+struct Shared {
+    driver: Box<dyn Driver>,
+    state: Mutex<State>,
+}
+
+/// A real or simulated GPU, from [`Device::gpu`](crate::Device::gpu).
+///
+/// Work runs in the order in which it is asked for. A kernel's failure may surface only at the
+/// next download.
+#[derive(Clone)]
+pub struct Gpu(Arc<Shared>);
+
+impl Gpu {
+    pub(crate) fn new(driver: impl Driver + 'static) -> Self {
+        Self(Arc::new(Shared { driver: Box::new(driver), state: Mutex::default() }))
+    }
+
+    pub(crate) fn driver(&self) -> &dyn Driver {
+        &*self.0.driver
+    }
+
+    pub(crate) fn record(&self, change: impl FnOnce(&mut Activity)) {
+        change(&mut lock(&self.0.state).activity);
+    }
+
+    fn identity(&self) -> &Identity {
+        self.driver().identity()
+    }
+
+    /// The model's name.
+    pub fn name(&self) -> &str {
+        &self.identity().name
+    }
+
+    /// The compute capability: 90 for an H100.
+    pub fn sm(&self) -> u32 {
+        self.identity().sm
+    }
+
+    /// The streaming multiprocessors.
+    pub fn multiprocessors(&self) -> u32 {
+        self.identity().multiprocessors
+    }
+
+    /// The CUDA release of the driver, as 12040 for 12.4. The simulator has none.
+    pub fn cuda_version(&self) -> Option<u32> {
+        self.identity().cuda_version
+    }
+
+    /// Whether the GPU names itself as simulated. If so, no time taken on it is a GPU's time.
+    pub fn is_simulated(&self) -> bool {
+        self.name().contains("simulated")
+    }
+
+    /// The memory that can still be allocated, in bytes.
+    pub fn free_bytes(&self) -> Result<usize, Error> {
+        self.driver().free_bytes()
+    }
+
+    /// What this GPU has done so far.
+    pub fn activity(&self) -> Activity {
+        lock(&self.0.state).activity.clone()
+    }
+
+    /// Fills every later allocation with a telltale pattern, so that a kernel that leaves part of
+    /// its output unwritten cannot pass a test by luck. The simulator needs no such help: it
+    /// reports any read of unwritten memory.
+    pub fn poison_allocations(&self) {
+        lock(&self.0.state).poison = self.cuda_version().is_some();
+    }
+
+    /// A buffer whose contents are unspecified.
+    pub fn allocate<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        let mut buffer = Buffer::new(self, len)?;
+        let poison = lock(&self.0.state).poison;
+        if poison {
+            buffer.fill_bytes(POISON)?;
+        }
+        Ok(buffer)
+    }
+
+    /// A buffer of zeros.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        let mut buffer = Buffer::new(self, len)?;
+        buffer.fill_bytes(0)?;
+        Ok(buffer)
+    }
+
+    /// A buffer that holds a copy of `values`.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
+        Buffer::from_slice(self, values)
+    }
+
+    /// The blocks along x that `K` would have in `grid`.
+    pub fn blocks<K: Kernel>(&self, grid: Grid) -> u32 {
+        grid.resolve(K::BLOCK, self.multiprocessors())[0]
+    }
+
+    /// Queues a kernel, compiling it on first use. An empty grid does nothing.
+    ///
+    /// # Safety
+    /// A kernel's accesses are not bounds-checked on hardware. With this grid and these
+    /// arguments, including any indices stored in buffers, it must stay inside its buffers.
+    pub unsafe fn launch<K: Kernel>(&self, grid: Grid, kernel: K) -> Result<(), Error> {
+        let mut arguments = Arguments::new(self);
+        kernel.pass(&mut arguments);
+        let Some(arguments) = arguments.finish() else {
+            return Err(Error::ForeignBuffer(KernelInfo::of::<K>().name()));
+        };
+        let grid = grid.resolve(K::BLOCK, self.multiprocessors());
+        if grid.contains(&0) {
+            return Ok(());
+        }
+        let function = self.function(KernelInfo::of::<K>().build)?;
+        // SAFETY: one declaration gives both the signature and the arguments, and the caller
+        // vouches for the accesses.
+        let instructions =
+            unsafe { self.driver().launch(function, grid, K::BLOCK.shape(), &arguments) }?;
+        self.record(|activity| {
+            activity.launches += 1;
+            activity.simulated_instructions += instructions;
+        });
+        Ok(())
+    }
+
+    fn function(&self, build: fn(u32) -> Module) -> Result<Function, Error> {
+        let mut state = lock(&self.0.state);
+        if let Some(&function) = state.functions.get(&(build as usize)) {
+            return Ok(function);
+        }
+        if self.sm() < Target::OLDEST_SUPPORTED_SM {
+            return Err(Error::OldGpu(self.sm()));
+        }
+        let module = build(self.sm());
+        let function = self.driver().load(module.entry(), &self.text_for_driver(&module)?)?;
+        state.functions.insert(build as usize, function);
+        state.activity.kernels.push(module.entry().to_owned());
+        Ok(function)
+    }
+
+    fn text_for_driver(&self, module: &Module) -> Result<String, Error> {
+        let needs = module.lowest_version();
+        match self.cuda_version() {
+            Some(cuda_version) if !needs.is_read_by(cuda_version) => {
+                Err(Error::OldDriver { kernel: module.entry().to_owned(), needs, cuda_version })
+            }
+            Some(cuda_version) if !module.version().is_read_by(cuda_version) => {
+                Ok(module.lowest_text())
+            }
+            _ => Ok(module.text()),
+        }
+    }
+
+    /// Waits until all queued work is done.
+    pub fn synchronise(&self) -> Result<(), Error> {
+        self.record(|activity| activity.synchronisations += 1);
+        self.driver().synchronise()
+    }
+
+    /// Runs `job`, and measures with device events the time from the start of its first kernel to
+    /// the end of its last. There is no time if it launches nothing, or on the simulator.
+    /// Launches from other threads would count too.
+    pub fn time<R>(&self, job: impl FnOnce() -> R) -> Result<(R, Option<Duration>), Error> {
+        self.driver().start_timing()?;
+        let result = job();
+        Ok((result, self.driver().finish_timing()?))
+    }
+}
+
+/// Handles are equal if they come from the same opened device, and so can share buffers.
+impl PartialEq for Gpu {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}, sm_{})", self.identity().address, self.name(), self.sm())
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Gpu({self})")
+    }
+}
