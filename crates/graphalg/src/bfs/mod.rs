@@ -1,0 +1,118 @@
+//! Direction-optimising breadth-first search (Beamer, Asanović and Patterson, SC 2012).
+//!
+//! A narrow frontier pushes along its outgoing arcs. When it is wide, each unvisited vertex
+//! instead pulls: it scans its incoming arcs and stops at the first visited vertex. That vertex
+//! must be on the frontier, so one bitmap serves both directions.
+
+mod cpu;
+mod gpu;
+mod kernels;
+mod level;
+mod verify;
+
+use std::ops::ControlFlow;
+
+use ptx_launch::{Device, KernelInfo, Observer, Progress};
+
+pub use level::{bfs_level, bfs_level_ptx};
+
+use crate::error::{Result, ensure};
+use crate::{Graph, NONE};
+
+/// Pull once the frontier has more than 1/ALPHA of the unexplored arcs, and more arcs than
+/// 1/BETA of the vertices. The values are the GAP suite's.
+const ALPHA: u32 = 15;
+const BETA: u32 = 18;
+
+/// Breadth-first search along outgoing edges.
+///
+/// ```
+/// use graphalg::{Bfs, Device, Graph, NONE};
+///
+/// let graph = Graph::from_edges(&[(0, 1), (1, 2), (3, 0)])?;
+/// let tree = Bfs::from_source(0).run(&Device::auto(), &graph)?;
+/// assert_eq!(tree.levels, [0, 1, 2, NONE]);
+/// assert_eq!(tree.parents, [NONE, 0, 1, NONE]);
+/// # Ok::<(), graphalg::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Bfs {
+    /// Sorted, without repeats.
+    sources: Vec<u32>,
+    max_depth: u32,
+    observer: Observer,
+}
+
+/// The result of a [`Bfs`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BfsTree {
+    /// Each vertex's hops from the nearest source, or [`NONE`] if it was not reached.
+    pub levels: Vec<u32>,
+    /// Each vertex's predecessor, or [`NONE`] for a source or an unreached vertex. Where several
+    /// would do, the choice may differ between runs.
+    pub parents: Vec<u32>,
+}
+
+impl BfsTree {
+    /// The vertices reached, sources included.
+    pub fn reached(&self) -> usize {
+        self.levels.iter().filter(|&&level| level != NONE).count()
+    }
+}
+
+impl Bfs {
+    /// A search from one vertex.
+    pub fn from_source(source: u32) -> Self {
+        Self::from_sources([source])
+    }
+
+    /// A search from several vertices at once, all at level 0.
+    pub fn from_sources(sources: impl IntoIterator<Item = u32>) -> Self {
+        let mut sources: Vec<u32> = sources.into_iter().collect();
+        sources.sort_unstable();
+        sources.dedup();
+        Self { sources, max_depth: u32::MAX, observer: Observer::default() }
+    }
+
+    /// Leaves vertices more than this many hops away unreached.
+    pub fn max_depth(self, max_depth: u32) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Calls `callback` as levels finish. It cancels the search by returning `Break`.
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    /// Runs the search.
+    pub fn run(&self, device: &Device, graph: &Graph) -> Result<BfsTree> {
+        self.check(graph)?;
+        device.dispatch(|gpu| gpu::search(gpu, graph, self), || cpu::search(graph, self))
+    }
+
+    /// Checks that `tree` is a right answer to this search, in time linear in the graph.
+    pub fn verify(&self, graph: &Graph, tree: &BfsTree) -> Result<()> {
+        self.check(graph)?;
+        verify::verify(graph, self, tree)
+    }
+
+    fn check(&self, graph: &Graph) -> Result<()> {
+        ensure(!self.sources.is_empty(), "a search needs at least one source")?;
+        self.sources.iter().try_for_each(|&source| graph.check_vertex(source))
+    }
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    vec![
+        KernelInfo::of::<level::BfsLevel>(),
+        KernelInfo::of::<kernels::Seed>(),
+        KernelInfo::of::<kernels::Steer>(),
+        KernelInfo::of::<kernels::Push>(),
+        KernelInfo::of::<kernels::Pull>(),
+    ]
+}

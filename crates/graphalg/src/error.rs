@@ -1,0 +1,92 @@
+//! Why a graph could not be built, or a job could not finish.
+
+use std::fmt::Display;
+use std::ops::ControlFlow;
+
+use ptx_launch::JobError;
+
+/// Why a graph could not be built, or a job could not finish.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option or an array is unusable. The text names it and says why.
+    #[error("{0}")]
+    Invalid(String),
+    /// A vertex is not in the graph.
+    #[error("there is no vertex {vertex} in a graph of {count} vertices")]
+    #[non_exhaustive]
+    NoSuchVertex {
+        /// The vertex asked for.
+        vertex: u32,
+        /// The vertices in the graph.
+        count: usize,
+    },
+    /// PageRank cannot share rank by a negative weight.
+    #[error(
+        "the edge from {from} to {to} has weight {weight}, but PageRank needs weights of 0 or more"
+    )]
+    #[non_exhaustive]
+    NegativeWeight {
+        /// The edge's source.
+        from: u32,
+        /// The edge's target.
+        to: u32,
+        /// Its weight.
+        weight: f64,
+    },
+    /// Shortest paths do not exist, because a cycle has negative length.
+    #[error("vertex {vertex} lies on a cycle of negative length")]
+    #[non_exhaustive]
+    NegativeCycle {
+        /// A vertex on such a cycle.
+        vertex: u32,
+    },
+    /// The job is past a limit, or does not fit in memory. The text gives the size.
+    #[error("{0}")]
+    TooLarge(String),
+    /// A result failed verification.
+    #[error("wrong result: {0}")]
+    Unverified(String),
+    /// The progress callback cancelled the job.
+    #[error("the job was cancelled")]
+    Cancelled,
+    /// The device failed.
+    #[error(transparent)]
+    Device(#[from] ptx_launch::Error),
+}
+
+impl JobError for Error {
+    fn device_error(&self) -> Option<&ptx_launch::Error> {
+        match self {
+            Self::Device(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+pub(crate) fn ensure(holds: bool, complaint: impl Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(complaint.to_string())) }
+}
+
+pub(crate) fn check_values(name: &str, values: &[f32], usable: impl Fn(f32) -> bool) -> Result<()> {
+    match values.iter().position(|&value| !usable(value)) {
+        Some(i) => Err(Error::Invalid(format!("`{name}` has {} at position {i}", values[i]))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn proceed(answer: ControlFlow<()>) -> Result<()> {
+    answer.continue_value().ok_or(Error::Cancelled)
+}
+
+/// Room for `len` values, or an error where a plain `Vec` would abort the program.
+pub(crate) fn reserve<T>(len: usize, what: impl Display) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| {
+        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
+        Error::TooLarge(format!("{what} would need {gigabytes:.1} GB of memory"))
+    })?;
+    Ok(values)
+}

@@ -1,0 +1,152 @@
+//! Compressed sparse rows, and how to share them among threads.
+
+use std::ops::Range;
+
+use ptx_launch::Resident;
+use rayon::prelude::*;
+
+/// Every thread of [`Csr::gather`] reads all the arcs, so more would not help.
+const MOST_GATHERERS: usize = 16;
+/// Less work than this is not worth handing to another thread.
+const LEAST_PART: usize = 1 << 14;
+
+/// `offsets` rises from 0 to `targets.len()`, and every target is below `rows()`. Kernels and
+/// unchecked loops rely on that.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Csr {
+    pub offsets: Vec<u32>,
+    pub targets: Vec<u32>,
+    pub weights: Option<Vec<f64>>,
+    pub resident: Resident,
+}
+
+/// Cuts a slice into consecutive pieces of the given lengths.
+pub(crate) fn split_mut<T>(
+    mut rest: &mut [T],
+    lengths: impl Iterator<Item = usize>,
+) -> Vec<&mut [T]> {
+    lengths.map(|len| rest.split_off_mut(..len.min(rest.len())).unwrap_or_default()).collect()
+}
+
+/// Some rows, with their own part of the arc arrays.
+pub(crate) struct Part<'a> {
+    pub rows: Range<usize>,
+    /// The offsets of these rows, and one more. They count from the start of the whole array.
+    pub offsets: &'a [u32],
+    pub targets: &'a mut [u32],
+    /// Empty if there are none.
+    pub weights: &'a mut [f64],
+}
+
+impl Csr {
+    /// Rows of the given lengths, whose arcs are still to be filled in.
+    pub fn with_degrees(mut degrees: Vec<u32>, weighted: bool) -> Self {
+        degrees.push(0);
+        let mut total = 0;
+        for offset in &mut degrees {
+            total += std::mem::replace(offset, total);
+        }
+        let weights = weighted.then(|| vec![0.0; total as usize]);
+        Self {
+            offsets: degrees,
+            targets: vec![0; total as usize],
+            weights,
+            resident: Resident::default(),
+        }
+    }
+
+    /// Sorts `(row, target, weight)` triples into rows, keeping their order within each row.
+    /// `degrees` has a zero for each row. Each thread owns a range of rows, so nothing is atomic.
+    pub fn gather<I>(mut degrees: Vec<u32>, weighted: bool, arcs: impl Fn() -> I + Sync) -> Self
+    where
+        I: Iterator<Item = (u32, u32, f64)>,
+    {
+        let threads = rayon::current_num_threads().min(MOST_GATHERERS);
+        let share = degrees.len().div_ceil(threads).max(1);
+        degrees.par_chunks_mut(share).enumerate().for_each(|(part, degrees)| {
+            arcs().for_each(|(row, ..)| {
+                if let Some(degree) = degrees.get_mut((row as usize).wrapping_sub(part * share)) {
+                    *degree += 1;
+                }
+            });
+        });
+        let mut csr = Self::with_degrees(degrees, weighted);
+        csr.parts_mut(threads).for_each(|part| {
+            let mut ends: Vec<u32> =
+                part.offsets[..part.rows.len()].iter().map(|o| o - part.offsets[0]).collect();
+            arcs().for_each(|(row, target, weight)| {
+                if let Some(end) = ends.get_mut((row as usize).wrapping_sub(part.rows.start)) {
+                    part.targets[*end as usize] = target;
+                    if weighted {
+                        part.weights[*end as usize] = weight;
+                    }
+                    *end += 1;
+                }
+            });
+        });
+        csr
+    }
+
+    pub fn transposed(&self) -> Self {
+        let reversed = || self.arcs().map(|(from, to, weight)| (to, from, weight));
+        Self::gather(vec![0; self.rows()], self.weights.is_some(), reversed)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline]
+    pub fn span(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.targets[self.span(row)]
+    }
+
+    #[inline]
+    pub fn degree(&self, row: usize) -> u32 {
+        self.offsets[row + 1] - self.offsets[row]
+    }
+
+    #[inline]
+    pub fn weight(&self, arc: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[arc])
+    }
+
+    /// Every `(from, to, weight)`, row by row.
+    pub fn arcs(&self) -> impl Iterator<Item = (u32, u32, f64)> {
+        (0..self.rows()).flat_map(move |row| {
+            self.span(row).map(move |arc| (row as u32, self.targets[arc], self.weight(arc)))
+        })
+    }
+
+    /// Up to `count` ranges that cover the rows, with about as much work in each.
+    pub fn balanced_ranges(&self, count: usize) -> Vec<Range<usize>> {
+        let share = (self.targets.len() + self.rows()).div_ceil(count).max(LEAST_PART);
+        let (mut ranges, mut start) = (Vec::new(), 0);
+        for row in 1..=self.rows() {
+            let work = (self.offsets[row] - self.offsets[start]) as usize + row - start;
+            if work >= share || row == self.rows() {
+                ranges.push(std::mem::replace(&mut start, row)..row);
+            }
+        }
+        ranges
+    }
+
+    pub fn parts_mut(&mut self, count: usize) -> impl IndexedParallelIterator<Item = Part<'_>> {
+        let (ranges, offsets) = (self.balanced_ranges(count), &self.offsets);
+        let lengths =
+            || ranges.iter().map(|rows| (offsets[rows.end] - offsets[rows.start]) as usize);
+        let targets = split_mut(&mut self.targets, lengths());
+        let weights = split_mut(self.weights.as_deref_mut().unwrap_or_default(), lengths());
+        (ranges, targets, weights).into_par_iter().map(|(rows, targets, weights)| Part {
+            offsets: &offsets[rows.start..=rows.end],
+            rows,
+            targets,
+            weights,
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! Graph analytics on an NVIDIA GPU or a multi-core CPU, with only a driver installed.
+//!
+//! Build a [`Graph`], pick a [`Device`], and run [`Bfs`], [`PageRank`] or [`AllPairs`]. A graph
+//! keeps what it has uploaded, so a second call on it compiles and uploads nothing.
+//!
+//! ```
+//! use graphalg::{Device, Graph, PageRank};
+//!
+//! let graph = Graph::from_edges(&[(0, 1), (1, 2), (2, 0), (2, 3)])?;
+//! let device = Device::auto(); // or Device::cpu(), Device::cuda(0)?, Device::simulated(90)
+//! let ranks = PageRank::default().tolerance(1e-8).run(&device, &graph)?;
+//! println!("{:.4?} after {} iterations", ranks.scores, ranks.iterations);
+//! assert!(ranks.scores[2] > ranks.scores[3]);
+//! # Ok::<(), graphalg::Error>(())
+//! ```
+//!
+//! # Named kernels
+//!
+//! Each `NAME_ptx(sm)` function gives a whole PTX module with the entry `NAME_kernel`, for
+//! programs that launch it themselves; its parameters and launch shape never change. Pointers have
+//! 64 bits. Indices, levels, flags, degrees, counts and labels are `u32`, and other arrays are
+//! `f32`. Unless it says otherwise, a kernel takes `ceil(n / 256)` blocks of 256 threads, and its
+//! outputs must not overlap its inputs. The function `NAME` runs that one step on any device.
+
+mod advance;
+mod all_pairs;
+mod bfs;
+mod communities;
+mod error;
+pub mod generate;
+mod graph;
+mod pagerank;
+mod reach;
+mod shortest_paths;
+mod triangles;
+
+pub use ptx_launch::{Device, KernelInfo, Progress, Real, Stop};
+
+pub use all_pairs::{AllPairs, Distances, fw_inner, fw_inner_ptx};
+pub use bfs::{Bfs, BfsTree, bfs_level, bfs_level_ptx};
+pub use communities::{community_label, community_label_ptx};
+pub use error::Error;
+pub use graph::{Duplicates, Graph, GraphBuilder};
+pub use pagerank::{PageRank, Ranks, pagerank_step, pagerank_step_ptx};
+pub use reach::{csr_spmv_bool, csr_spmv_bool_ptx};
+pub use shortest_paths::{dijkstra_relax, dijkstra_relax_ptx};
+pub use triangles::{triangle_count, triangle_count_ptx};
+
+/// The level of a vertex that was not reached, and the parent of a vertex that has none.
+pub const NONE: u32 = u32::MAX;
+
+/// Every kernel that this crate can launch. Those without a `_ptx` function may change between
+/// releases.
+pub fn kernels() -> Vec<KernelInfo> {
+    let groups = [
+        bfs::kernels(),
+        pagerank::kernels(),
+        all_pairs::kernels(),
+        shortest_paths::kernels(),
+        triangles::kernels(),
+        reach::kernels(),
+        communities::kernels(),
+    ];
+    groups.concat()
+}

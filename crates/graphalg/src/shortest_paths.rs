@@ -1,0 +1,100 @@
+//! The named kernel `dijkstra_relax`: relaxes the edges of one vertex.
+
+use ptx_launch::ptx::Emitter;
+use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
+use rayon::prelude::*;
+
+use crate::error::{Result, check_values};
+use crate::graph::Rows;
+use crate::{Error, Graph};
+
+parameters! {
+    struct DijkstraRelax<'a> {
+        rows: Rows<'a>,
+        weights: &'a Buffer<f32>,
+        dist: &'a mut Buffer<f32>,
+        frontier: &'a mut Buffer<u32>,
+        n: u32,
+        u: u32,
+    }
+}
+
+impl Kernel for DijkstraRelax<'_> {
+    const NAME: &'static str = "dijkstra_relax";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        k.return_if(p.u.ge(p.n));
+        let (i, bounds) = (k.global_thread(), p.rows.offsets.at(p.u));
+        let begin = bounds.load(0);
+        k.return_if(i.ge(bounds.load(1) - begin));
+        let target = p.rows.targets.load(begin + i);
+        let through = p.dist.load_relaxed(p.u) + p.weights.load(begin + i);
+        k.when(through.lt(p.dist.load_relaxed(target)), || {
+            p.dist.atomic_min(target, through);
+            p.frontier.store_relaxed(target, 1);
+        });
+    }
+}
+
+/// PTX for `dijkstra_relax_kernel(row_ptr, col_idx, weights, dist, frontier, n: u32, u: u32)`,
+/// which does what [`dijkstra_relax`] does. It takes `ceil(degree(u) / 256)` blocks, and the caller
+/// zeroes `frontier`. Of parallel edges, the shortest wins.
+pub fn dijkstra_relax_ptx(sm: u32) -> String {
+    KernelInfo::of::<DijkstraRelax>().ptx(sm)
+}
+
+/// For each edge from `u` to v, lowers `dist[v]` to `dist[u]` plus its weight. Returns a flag for
+/// each vertex: 1 if it was lowered.
+pub fn dijkstra_relax(
+    device: &Device,
+    graph: &Graph,
+    dist: &mut [f32],
+    u: u32,
+) -> Result<Vec<u32>> {
+    graph.check_per_vertex("dist", dist)?;
+    graph.check_vertex(u)?;
+    check_values("dist", dist, |distance| !distance.is_nan())?;
+    if graph.edges_from(u).any(|(target, weight)| target == u && weight < 0.0) {
+        return Err(Error::NegativeCycle { vertex: u });
+    }
+    let (lowered, frontier) = device.dispatch(
+        |gpu| -> Result<_> {
+            let (rows, weights) = (graph.outgoing.on(gpu)?, &graph.outgoing.weights_on(gpu)?);
+            let (mut lowered, mut frontier, n) =
+                (gpu.upload(dist)?, gpu.zeros(dist.len())?, dist.len() as u32);
+            let kernel = DijkstraRelax {
+                rows: rows.rows(),
+                weights,
+                dist: &mut lowered,
+                frontier: &mut frontier,
+                n,
+                u,
+            };
+            // SAFETY: the rows are valid with a weight an arc, and the other arrays have `n` elements.
+            unsafe { gpu.launch(Grid::threads(graph.outgoing.degree(u as usize)), kernel) }?;
+            Ok((lowered.download()?, frontier.download()?))
+        },
+        || {
+            let arcs = graph.outgoing.span(u as usize).into_par_iter();
+            let offers = arcs.map(|arc| {
+                (
+                    graph.outgoing.targets[arc] as usize,
+                    dist[u as usize] + graph.outgoing.weight(arc) as f32,
+                )
+            });
+            let (mut lowered, mut frontier) = (dist.to_vec(), vec![0; dist.len()]);
+            for (target, through) in
+                offers.filter(|&(target, through)| through < dist[target]).collect::<Vec<_>>()
+            {
+                (lowered[target], frontier[target]) = (through, 1);
+            }
+            Ok((lowered, frontier))
+        },
+    )?;
+    dist.copy_from_slice(&lowered);
+    Ok(frontier)
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    vec![KernelInfo::of::<DijkstraRelax>()]
+}

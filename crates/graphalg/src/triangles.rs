@@ -1,0 +1,107 @@
+//! The named kernel `triangle_count`: counts each triangle at its lowest vertex.
+
+use ptx_launch::ptx::{Emitter, Val};
+use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
+use rayon::prelude::*;
+
+use crate::advance::{Row, fold_rows};
+use crate::error::Result;
+use crate::graph::Rows;
+use crate::{Error, Graph};
+
+/// A vertex with more higher neighbours than this could be in 2³² triangles.
+const MOST_NEIGHBOURS: usize = 92_682;
+
+parameters! {
+    struct TriangleCount<'a> {
+        rows: Rows<'a>,
+        count: &'a mut Buffer<u32>,
+        n: u32,
+    }
+}
+
+impl Kernel for TriangleCount<'_> {
+    const NAME: &'static str = "triangle_count";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        // Merges the rest of u's row, which lies above v, with v's row.
+        let closed_by = |u: Row<'k>, arc: Val<'k, u32>| {
+            let next = p.rows.targets.load(arc);
+            let v = Row::load(p.rows, next, next.gt(u.vertex));
+            let (i, j, common) = (k.var(arc + 1), k.var(v.begin), k.var(0));
+            k.repeat_while(
+                || i.get().lt(u.end) & j.get().lt(v.end),
+                || {
+                    let [a, b] = [i, j].map(|cursor| p.rows.targets.load(cursor.get()));
+                    for (counter, advances) in [(common, a.eq(b)), (i, a.le(b)), (j, b.le(a))] {
+                        counter.update(|value| advances.select(value + 1, value));
+                    }
+                },
+            );
+            common.get()
+        };
+        let vertex = k.global_thread();
+        let count =
+            fold_rows(k, Row::load(p.rows, vertex, vertex.lt(p.n)), 0, closed_by, |a, b| a + b);
+        k.when(vertex.lt(p.n), || p.count.store(vertex, count));
+    }
+}
+
+/// PTX for `triangle_count_kernel(row_ptr, col_idx, count, n: u32)`, which does what
+/// [`triangle_count`] does. Rows must be sorted and have no repeats.
+pub fn triangle_count_ptx(sm: u32) -> String {
+    KernelInfo::of::<TriangleCount>().ptx(sm)
+}
+
+fn above(row: &[u32], vertex: u32) -> &[u32] {
+    &row[row.partition_point(|&other| other <= vertex)..]
+}
+
+fn count_at(graph: &Graph, u: u32) -> usize {
+    let higher = above(graph.neighbours(u), u);
+    let closed_by = |&v: &u32| {
+        let (a, b) = (above(higher, v), above(graph.neighbours(v), v));
+        let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+        short.iter().filter(|w| long.binary_search(w).is_ok()).count()
+    };
+    higher.iter().map(closed_by).sum()
+}
+
+/// For each vertex u, the triangles u < v < w. Direction and self-loops are ignored.
+pub fn triangle_count(device: &Device, graph: &Graph) -> Result<Vec<u32>> {
+    let n = graph.vertex_count() as u32;
+    if graph.is_directed() {
+        let edges: Vec<_> = graph.outgoing.arcs().map(|(from, to, _)| (from, to)).collect();
+        return triangle_count(
+            device,
+            &Graph::builder().vertices(n as usize).undirected(true).edges(&edges)?,
+        );
+    }
+    let overflows = |&u: &u32| {
+        above(graph.neighbours(u), u).len() > MOST_NEIGHBOURS
+            && count_at(graph, u) > u32::MAX as usize
+    };
+    if let Some(u) = (0..n).find(overflows) {
+        return Err(Error::TooLarge(format!(
+            "vertex {u} has more triangles than 32 bits can count"
+        )));
+    }
+    device.dispatch(
+        |gpu| {
+            let (rows, mut count) = (graph.outgoing.on(gpu)?, gpu.allocate(n as usize)?);
+            // SAFETY: the rows are valid, and `count` has `n` elements.
+            unsafe {
+                gpu.launch(
+                    Grid::threads(n),
+                    TriangleCount { rows: rows.rows(), count: &mut count, n },
+                )
+            }?;
+            Ok(count.download()?)
+        },
+        || Ok((0..n).into_par_iter().map(|u| count_at(graph, u) as u32).collect()),
+    )
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    vec![KernelInfo::of::<TriangleCount>()]
+}
