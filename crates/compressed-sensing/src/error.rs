@@ -1,0 +1,85 @@
+//! Why a job could not finish, and the checks that find out early.
+
+use std::fmt::Display;
+
+use ptx_launch::{JobError, Real};
+
+/// Why a job could not finish.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option or an array is unusable. The text names it and says why.
+    #[error("{0}")]
+    Invalid(String),
+    /// The estimate blew up.
+    #[error("{solver} diverged by iteration {iteration}: {advice}")]
+    #[non_exhaustive]
+    Diverged {
+        /// The solver's name.
+        solver: &'static str,
+        /// When that was noticed.
+        iteration: usize,
+        /// What to try instead.
+        advice: &'static str,
+    },
+    /// The job is past a limit, or does not fit in memory. The text gives the size.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The progress callback cancelled the job.
+    #[error("the job was cancelled")]
+    Cancelled,
+    /// The device failed.
+    #[error(transparent)]
+    Device(#[from] ptx_launch::Error),
+}
+
+impl JobError for Error {
+    fn device_error(&self) -> Option<&ptx_launch::Error> {
+        match self {
+            Self::Device(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// Leaves room to round an index up without overflowing 32 bits.
+const LONGEST_VECTOR: usize = i32::MAX as usize;
+
+pub(crate) fn ensure(holds: bool, complaint: impl Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(complaint.to_string())) }
+}
+
+/// A vector's length, as kernels take it.
+pub(crate) fn length(len: usize) -> Result<u32> {
+    if len > LONGEST_VECTOR {
+        return Err(Error::TooLarge(format!(
+            "a vector of {len} values exceeds the limit of {LONGEST_VECTOR}"
+        )));
+    }
+    Ok(len as u32)
+}
+
+pub(crate) fn check_len<T>(name: &str, values: &[T], expected: usize) -> Result<()> {
+    let len = values.len();
+    ensure(len == expected, format_args!("{name} should have {expected} values, not {len}"))
+}
+
+pub(crate) fn check_finite<T: Real>(name: &str, values: &[T]) -> Result<()> {
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(i) => Err(Error::Invalid(format!("there is {} at position {i} of {name}", values[i]))),
+        None => Ok(()),
+    }
+}
+
+/// Zeros, or an error where a plain `Vec` would abort the program.
+pub(crate) fn zero_matrix<T: Real>(rows: usize, columns: usize) -> Result<Vec<T>> {
+    let (mut values, len) = (Vec::new(), rows.saturating_mul(columns));
+    values.try_reserve_exact(len).map_err(|_| {
+        let gigabytes = rows as f64 * columns as f64 * size_of::<T>() as f64 / 1e9;
+        Error::TooLarge(format!("the matrix would need {gigabytes:.1} GB of memory"))
+    })?;
+    values.resize(len, T::zero());
+    Ok(values)
+}

@@ -1,0 +1,61 @@
+//! Keeps exactly the k values of greatest magnitude, by selection rather than sorting.
+//!
+//! Magnitudes are compared by their bits, which puts NaN above infinity: a solver that blows up
+//! keeps the evidence.
+
+mod gpu;
+mod kernels;
+
+use ptx_launch::{Device, KernelInfo, Real};
+
+pub(crate) use gpu::Selector;
+
+use crate::error::{Result, check_finite, ensure, length};
+
+/// Keeps the `count` values of greatest magnitude, and zeroes the rest. Ties go to the lowest index.
+///
+/// ```
+/// use compressed_sensing::{Device, keep_largest};
+///
+/// assert_eq!(keep_largest(&Device::auto(), &[2.0, -2.0, 1.0], 1)?, [2.0, 0.0, 0.0]);
+/// # Ok::<(), compressed_sensing::Error>(())
+/// ```
+pub fn keep_largest<T: Real>(device: &Device, x: &[T], count: usize) -> Result<Vec<T>> {
+    let len = length(x.len())?;
+    ensure(count <= x.len(), format_args!("cannot keep {count} of {len} values"))?;
+    check_finite("the values", x)?;
+    if count == 0 {
+        return Ok(vec![T::zero(); x.len()]);
+    }
+    device.dispatch(
+        |gpu| {
+            let mut values = gpu.upload(x)?;
+            Selector::new(gpu, len)?.keep_largest(&mut values, count as u32)?;
+            Ok(values.download()?)
+        },
+        || {
+            let mut values = x.to_vec();
+            keep_largest_on_cpu(&mut values, count);
+            Ok(values)
+        },
+    )
+}
+
+/// `count` is from 1 to the length.
+pub(crate) fn keep_largest_on_cpu<T: Real>(values: &mut [T], count: usize) {
+    let key = |value: &T| value.widen().abs().to_bits();
+    let mut keys: Vec<u64> = values.iter().map(key).collect();
+    let (_, &mut cut, larger) = keys.select_nth_unstable(values.len() - count);
+    let mut ties = count - larger.iter().filter(|&&key| key > cut).count();
+    for value in values {
+        if key(value) == cut && ties > 0 {
+            ties -= 1;
+        } else if key(value) <= cut {
+            *value = T::zero();
+        }
+    }
+}
+
+pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+    vec![KernelInfo::of::<kernels::Count<T>>(), KernelInfo::of::<kernels::Keep<T>>()]
+}

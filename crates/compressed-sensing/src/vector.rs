@@ -1,0 +1,44 @@
+//! Vector operations on the CPU. Sums are blocked, and do not depend on the number of threads.
+
+use ptx_launch::Real;
+use rayon::prelude::*;
+
+/// Independent sums, enough to fill several SIMD registers.
+const LANES: usize = 32;
+/// The terms summed in the working precision before moving to `f64`.
+const BLOCK: usize = 128 * LANES;
+/// Fewer operations than this are not worth handing to another thread.
+pub(crate) const LEAST_TASK: usize = 1 << 16;
+
+/// Inlined, so that it is compiled for the instruction set of a `pulp` dispatch around it.
+#[inline(always)]
+pub(crate) fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
+    let mut total = 0.0;
+    for (a, b) in a.chunks(BLOCK).zip(b.chunks(BLOCK)) {
+        let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+        let mut sums = [T::zero(); LANES];
+        for (a, b) in a.iter().zip(b) {
+            for lane in 0..LANES {
+                sums[lane] += a[lane] * b[lane];
+            }
+        }
+        let tail: T = a_tail.iter().zip(b_tail).map(|(&a, &b)| a * b).sum();
+        total += (sums.into_iter().sum::<T>() + tail).widen();
+    }
+    total
+}
+
+/// The Euclidean norm, which neither overflows nor underflows on the way.
+pub(crate) fn norm<T: Real>(values: &[T]) -> f64 {
+    let plain = dot(values, values);
+    if plain.is_finite() && plain > T::min_positive_value().sqrt().widen() {
+        return plain.sqrt();
+    }
+    let unit = values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.widen().abs()));
+    unit * values.iter().map(|value| (value.widen() / unit).powi(2)).sum::<f64>().sqrt()
+}
+
+/// The vector whose i-th element is `element(i)`.
+pub(crate) fn tabulate<T: Real>(len: usize, element: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    (0..len).into_par_iter().with_min_len(LEAST_TASK).map(element).collect()
+}
