@@ -1,0 +1,78 @@
+//! `sparsewarp apsp`
+
+use anyhow::Result;
+use clap::{ArgAction, Args, ValueEnum};
+use graphalg::AllPairs;
+use ptx_launch::Real;
+
+use super::{Input, find_vertices, with_ids};
+use crate::session::{Common, Outcome, Precision, Session, With};
+use crate::table::{Cell, Results, write_array, write_table};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Method {
+    Auto,
+    FloydWarshall,
+}
+
+#[derive(Args)]
+pub struct Apsp {
+    /// Print a shortest path, with the distance to each vertex on it. The matrix then needs -o
+    #[arg(long, num_args = 2, action = ArgAction::Set, value_names = ["FROM", "TO"], allow_negative_numbers = true)]
+    path: Vec<String>,
+    /// The algorithm; auto picks Floyd-Warshall
+    #[arg(long, default_value = "auto")]
+    method: Method,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Apsp {
+    pub fn run(&self, common: &Common) -> Result<Outcome> {
+        if common.precision == Some(Precision::F32) {
+            self.run_in::<f32>(common)
+        } else {
+            self.run_in::<f64>(common)
+        }
+    }
+
+    fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
+        let (results, mut session) =
+            (common.results()?, Session::start(common, common.open_device()?)?);
+        let file = self.input.load(&mut session)?;
+        let ends = find_vertices(&file, &self.path)?;
+        let all_pairs = match self.method {
+            Method::Auto | Method::FloydWarshall => {
+                AllPairs::default().with(session.progress(), AllPairs::on_progress)
+            }
+        };
+        let (distances, path) = session
+            .compute(|device| {
+                let distances = all_pairs.run_in::<T>(device, &file.graph)?;
+                let path = if let [from, to] = ends[..] {
+                    distances.path(&file.graph, from, to)?
+                } else {
+                    None
+                };
+                Ok((distances, path.unwrap_or_default()))
+            })
+            .map_err(|error| with_ids(error, &file))?;
+
+        let from_start = ends.first().and_then(|&from| distances.row(from)).unwrap_or_default();
+        let stops: Vec<_> = path
+            .iter()
+            .map(|&v| [Cell::Text(file.ids.get(v)), Cell::Number(from_start[v as usize])])
+            .collect();
+        let count = file.graph.vertex_count();
+        if ends.is_empty() || common.output.is_some() {
+            write_array(&results, &[count, count], &distances.into_vec())?;
+        }
+        if let [from, to] = &self.path[..] {
+            if path.is_empty() {
+                common.say(format_args!("note: there is no path from {from} to {to}"));
+            }
+            write_table(&Results::new(None)?, ["vertex", "distance"], stops.into_iter())?;
+        }
+        session.finish(format_args!("found {count}×{count} distances"))
+    }
+}

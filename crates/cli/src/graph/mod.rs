@@ -1,0 +1,131 @@
+//! The graph commands, and the loading that they share.
+
+mod apsp;
+mod bfs;
+mod info;
+mod pagerank;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, ValueEnum};
+use formats::{GraphFile, GraphFormat, GraphReader};
+use graphalg::{Error, Graph};
+
+pub use apsp::Apsp;
+pub use bfs::Bfs;
+pub use info::Info;
+pub use pagerank::PageRank;
+
+use crate::session::{Session, read};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Edges,
+    Csv,
+    Mtx,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Duplicates {
+    Min,
+    Max,
+    Sum,
+}
+
+#[derive(Args)]
+struct Input {
+    /// An edge list, CSV or Matrix Market file, a square .npy of weights, or - for standard input
+    graph: PathBuf,
+    /// Read the file as this, instead of detecting its format
+    #[arg(long)]
+    format: Option<Format>,
+    /// Whether the first row names the columns [default: detected]
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// Make each edge run both ways
+    #[arg(long)]
+    undirected: bool,
+    /// Add the vertices in this file, one id on each line
+    #[arg(long, value_name = "FILE")]
+    vertices: Option<PathBuf>,
+    /// Leave out edges from a vertex to itself
+    #[arg(long)]
+    drop_self_loops: bool,
+    /// Which weight a repeated edge gets
+    #[arg(long, default_value = "min")]
+    duplicates: Duplicates,
+}
+
+impl Input {
+    fn reader(&self) -> Result<GraphReader> {
+        let format = match self.format {
+            Some(Format::Edges) => Some(GraphFormat::Edges),
+            Some(Format::Csv) => Some(GraphFormat::Csv),
+            Some(Format::Mtx) => Some(GraphFormat::MatrixMarket),
+            None => GraphFormat::of_path(&self.graph)
+                .with_context(|| format!("cannot read {}", self.graph.display()))?,
+        };
+        let duplicates = match self.duplicates {
+            Duplicates::Min => graphalg::Duplicates::Min,
+            Duplicates::Max => graphalg::Duplicates::Max,
+            Duplicates::Sum => graphalg::Duplicates::Sum,
+        };
+        let builder = Graph::builder()
+            .undirected(self.undirected)
+            .drop_self_loops(self.drop_self_loops)
+            .duplicates(duplicates);
+        let reader = GraphReader::default().format(format).header(self.header).builder(builder);
+        match &self.vertices {
+            Some(path) => read(path, |bytes| reader.vertex_file(bytes)),
+            None => Ok(reader),
+        }
+    }
+
+    fn load(&self, session: &mut Session<'_>) -> Result<GraphFile> {
+        let reader = self.reader()?;
+        let file = read(&self.graph, |bytes| reader.read(bytes))?;
+        let (graph, common) = (&file.graph, session.common);
+        session.record("vertices", graph.vertex_count());
+        session.record("edges", graph.edge_count());
+        let direction = if graph.is_directed() { "directed" } else { "undirected" };
+        common.say(format_args!(
+            "{} vertices, {} {direction} edges",
+            graph.vertex_count(),
+            graph.edge_count()
+        ));
+        file.notes.iter().for_each(|note| common.say(format_args!("note: {note}")));
+        if graph.merged_edges() > 0 {
+            common.say(format_args!("note: {} repeated edges were merged", graph.merged_edges()));
+        }
+        Ok(file)
+    }
+}
+
+fn find_vertices(file: &GraphFile, ids: &[String]) -> Result<Vec<u32>> {
+    ids.iter()
+        .map(|id| {
+            file.ids
+                .find(id)
+                .with_context(|| format!("the graph has no vertex `{}`", id.escape_debug()))
+        })
+        .collect()
+}
+
+/// Restates an error about a vertex with the file's own ids.
+fn with_ids(error: Error, file: &GraphFile) -> anyhow::Error {
+    let id = |vertex| file.ids.get(vertex).unwrap_or_default().escape_debug().to_string();
+    match error {
+        Error::NegativeCycle { vertex, .. } => {
+            anyhow!("vertex {} lies on a cycle of negative length", id(vertex))
+        }
+        Error::NegativeWeight { from, to, weight, .. } => {
+            anyhow!(
+                "the edge from {} to {} has the negative weight {weight}, which PageRank cannot use",
+                id(from),
+                id(to)
+            )
+        }
+        other => other.into(),
+    }
+}

@@ -1,0 +1,96 @@
+//! `sparsewarp pagerank`
+
+use anyhow::{Result, bail};
+use clap::Args;
+use ptx_launch::Real;
+
+use super::{Input, find_vertices, with_ids};
+use crate::session::{Common, Outcome, Precision, Session, Usage, With};
+use crate::table::{Cell, Format, write_table};
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct PageRank {
+    /// The chance of following an edge rather than teleporting
+    #[arg(long, default_value_t = 0.85, value_name = "D")]
+    damping: f64,
+    /// Stop when an iteration changes the scores by at most this in all [default: 1e-10; in f32, 1e-6]
+    #[arg(long, value_name = "T")]
+    tolerance: Option<f64>,
+    /// Give up after this many iterations [default: 10000]
+    #[arg(long, value_name = "N")]
+    max_iterations: Option<usize>,
+    /// Run exactly this many iterations
+    #[arg(long, value_name = "N", conflicts_with_all = ["tolerance", "max_iterations"])]
+    iterations: Option<usize>,
+    /// Share a vertex's rank in proportion to its edges' weights
+    #[arg(long)]
+    weighted: bool,
+    /// Teleport only to this vertex; repeat it for several
+    #[arg(long, value_name = "ID")]
+    personalize: Vec<String>,
+    /// Write only the K highest scores, highest first
+    #[arg(long, value_name = "K")]
+    top: Option<usize>,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl PageRank {
+    pub fn run(&self, common: &Common) -> Result<Outcome> {
+        if common.precision == Some(Precision::F32) {
+            self.run_in::<f32>(common)
+        } else {
+            self.run_in::<f64>(common)
+        }
+    }
+
+    fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
+        let (results, mut session) =
+            (common.results()?, Session::start(common, common.open_device()?)?);
+        if self.top.is_some() && results.format == Format::Npy {
+            bail!(Usage(
+                "a .npy file cannot say which vertices are the --top ones: use .csv or .json"
+                    .into()
+            ));
+        }
+        let file = self.input.load(&mut session)?;
+        match (self.weighted, file.graph.is_weighted()) {
+            (true, false) => common.say("note: the graph has no weights, so each edge counts 1"),
+            (false, true) => common.say("note: the weights are ignored without --weighted"),
+            _ => {}
+        }
+        let seeds = find_vertices(&file, &self.personalize)?;
+        let pagerank = graphalg::PageRank::default()
+            .damping(self.damping)
+            .weighted(self.weighted)
+            .with(self.tolerance, graphalg::PageRank::tolerance)
+            .with(self.max_iterations, graphalg::PageRank::max_iterations)
+            .with(self.iterations, graphalg::PageRank::iterations)
+            .with(
+                (!seeds.is_empty()).then(|| seeds.iter().map(|&seed| (seed, 1.0))),
+                graphalg::PageRank::personalize,
+            )
+            .with(session.progress(), graphalg::PageRank::on_progress);
+        let ranks = session
+            .compute(|device| pagerank.run_in::<T>(device, &file.graph))
+            .map_err(|error| with_ids(error, &file))?;
+
+        let mut rows: Vec<(u32, T)> = (0..).zip(ranks.scores).collect();
+        if let Some(top) = self.top {
+            rows.sort_by(|a, b| b.1.widen().total_cmp(&a.1.widen()));
+            rows.truncate(top);
+        }
+        let rows = rows
+            .into_iter()
+            .map(|(vertex, score)| [Cell::Text(file.ids.get(vertex)), Cell::Number(score)]);
+        write_table(&results, ["vertex", "score"], rows)?;
+        let summary = session.record_stop(ranks.stop, ranks.iterations, ranks.residual);
+        session.finish(summary)?;
+        Ok(if ranks.stop.is_converged() || self.iterations.is_some() {
+            Outcome::Done
+        } else {
+            Outcome::NotConverged
+        })
+    }
+}

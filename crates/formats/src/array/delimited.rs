@@ -1,0 +1,42 @@
+//! Arrays as delimited text: a row a line, under an optional header.
+
+use super::{Array, Values};
+use crate::Error;
+use crate::error::Result;
+use crate::table::Delimiter;
+
+pub(super) fn read(text: &str) -> Result<Array> {
+    let delimiter = Delimiter::detect(text);
+    let (mut values, mut width, mut has_index) = (Vec::new(), None, false);
+    delimiter.for_each_row(text, |fields| {
+        let first = width.is_none();
+        let width = *width.get_or_insert(fields.len());
+        // A data frame's index column has an empty name, and its other columns may be numbered.
+        let numbered = || (0..).zip(&fields[1..]).all(|(i, field)| field.parse() == Ok(i));
+        let named = |field: &&str| {
+            !field.starts_with(|c: char| c.is_ascii_digit() || "+-.(".contains(c))
+                && delimiter.number(field).is_err()
+        };
+        if first && (fields.iter().all(named) || (fields[0].is_empty() && numbered())) {
+            has_index = fields[0].is_empty();
+            return Ok(());
+        }
+        if fields.len() != width {
+            return Err(format!(
+                "there are {} values, but the first row has {width}",
+                fields.len()
+            ));
+        }
+        for (column, field) in (1..).zip(fields).skip(has_index.into()) {
+            values.push(
+                delimiter.number(field).map_err(|message| format!("column {column}: {message}"))?,
+            );
+        }
+        Ok(())
+    })?;
+    let columns = width
+        .filter(|_| !values.is_empty())
+        .ok_or_else(|| Error::Invalid("the file has no numbers".into()))?
+        - usize::from(has_index);
+    Ok(Array { shape: vec![values.len() / columns, columns], values: Values::Double(values) })
+}

@@ -1,0 +1,24 @@
+//! Graph and array files for sparsewarp.
+//!
+//! [`GraphReader`] reads edge lists, CSV and Matrix Market files, and keeps the ids as they were
+//! written. [`Array`] reads `.npy`, delimited text and Matrix Market, and [`write_npy`] writes.
+//!
+//! ```
+//! use formats::GraphReader;
+//!
+//! let file = GraphReader::default().read(b"ann bob 2.5")?;
+//! let ann = file.ids.find("ann").expect("she is in the file");
+//! assert_eq!(file.graph.edges_from(ann).collect::<Vec<_>>(), [(1, 2.5)]);
+//! # Ok::<(), formats::Error>(())
+//! ```
+
+mod array;
+mod error;
+mod graph;
+mod matrix_market;
+mod table;
+mod text;
+
+pub use array::{Array, write_npy};
+pub use error::Error;
+pub use graph::{GraphFile, GraphFormat, GraphReader, VertexIds};

@@ -1,0 +1,80 @@
+//! From bytes to text, lines and numbers.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+
+use crate::Error;
+use crate::error::Result;
+
+/// The longest piece of a file that a message quotes.
+const QUOTED_CHARS: usize = 40;
+
+/// UTF-8, or what a byte-order mark says, or else Windows-1252.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let text = match UTF_8.decode(bytes) {
+        (text, _, false) => text,
+        _ if Encoding::for_bom(bytes).is_none() => WINDOWS_1252.decode(bytes).0,
+        (_, encoding, _) => {
+            return Err(Error::Invalid(format!("the file is not valid {}", encoding.name())));
+        }
+    };
+    match text.contains('\0') {
+        true if bytes.starts_with(&[0x1F, 0x8B]) => {
+            Err(Error::Invalid("the file is gzipped: decompress it first".into()))
+        }
+        true => Err(Error::Invalid(
+            "the file has NUL bytes: it is binary, or UTF-16 with no byte-order mark".into(),
+        )),
+        false => Ok(text),
+    }
+}
+
+/// Each line and its number. Lines end in LF, CRLF or CR.
+pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = std::iter::from_fn(move || {
+        let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes())
+            .or((!rest.is_empty()).then_some(rest.len()))?;
+        let (line, after) = rest.split_at(end);
+        rest = after.strip_prefix("\r\n").or(after.get(1..)).unwrap_or_default();
+        Some(line)
+    });
+    (1..).zip(lines)
+}
+
+pub(crate) fn is_comment(line: &str) -> bool {
+    line.trim_ascii_start().starts_with(['#', '%'])
+}
+
+/// The lines that are neither blank nor comments.
+pub(crate) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    lines(text).filter(|(_, line)| !line.trim_ascii().is_empty() && !is_comment(line))
+}
+
+/// Part of a file, shortened and escaped for a message.
+pub(crate) fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(QUOTED_CHARS).collect();
+    format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "…" } else { "" })
+}
+
+pub(crate) fn number(field: &str) -> std::result::Result<f64, String> {
+    let parsed = fast_float2::parse(field).or_else(|_| {
+        // Fortran writes exponents with a D, and typesetters have their own minus sign.
+        fast_float2::parse(field.replace(['D', 'd'], "e").replace('−', "-"))
+    });
+    parsed.map_err(|_| match field {
+        "" => "a number is missing".to_owned(),
+        _ if field.ends_with(['j', 'i', ')']) && field.contains(|c: char| c.is_ascii_digit()) => {
+            format!("{} is complex, and only real numbers can be read", quote(field))
+        }
+        _ => format!("{} is not a number", quote(field)),
+    })
+}
+
+pub(crate) fn finite_weight(weight: f64) -> std::result::Result<f64, String> {
+    if weight.is_finite() {
+        Ok(weight)
+    } else {
+        Err(format!("the weight is {weight}, which is not finite"))
+    }
+}
