@@ -10,7 +10,13 @@ const BLOCK: usize = 128 * LANES;
 /// Fewer operations than this are not worth handing to another thread.
 pub(crate) const LEAST_TASK: usize = 1 << 16;
 
-/// Inlined, so that it is compiled for the instruction set of a `pulp` dispatch around it.
+/// Runs `work`, which must be `#[inline(always)]`, compiled for the widest SIMD that this CPU has.
+/// The `FnOnce` bound keeps a shim that need not be inlined from coming between.
+pub(crate) fn vectorize(work: impl FnOnce()) {
+    pulp::Arch::new().dispatch(work);
+}
+
+/// Inlined, so that it gains from a [`vectorize`] around it.
 #[inline(always)]
 pub(crate) fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
     let mut total = 0.0;

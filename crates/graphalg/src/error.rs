@@ -80,13 +80,3 @@ pub(crate) fn check_values(name: &str, values: &[f32], usable: impl Fn(f32) -> b
 pub(crate) fn proceed(answer: ControlFlow<()>) -> Result<()> {
     answer.continue_value().ok_or(Error::Cancelled)
 }
-
-/// Room for `len` values, or an error where a plain `Vec` would abort the program.
-pub(crate) fn reserve<T>(len: usize, what: impl Display) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| {
-        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
-        Error::TooLarge(format!("{what} would need {gigabytes:.1} GB of memory"))
-    })?;
-    Ok(values)
-}

@@ -5,7 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use crate::error::{Result, ensure, reserve};
+use crate::error::{Result, ensure};
+use crate::memory::reserve;
 
 /// Edges drawn from one random stream.
 const BATCH: usize = 1 << 16;

@@ -29,6 +29,7 @@ mod communities;
 mod error;
 pub mod generate;
 mod graph;
+mod memory;
 mod pagerank;
 mod reach;
 mod shortest_paths;

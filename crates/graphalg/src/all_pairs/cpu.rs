@@ -1,8 +1,11 @@
 //! Floyd-Warshall rounds on the CPU, around a SIMD min-plus micro-kernel.
 
 use std::array;
+use std::marker::PhantomData;
 
 use ptx_launch::Real;
+use pulp::bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
+use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::{Rounds, reserve_matrix};
@@ -10,8 +13,9 @@ use crate::Graph;
 use crate::error::Result;
 
 const TILE: usize = 64;
-/// The micro-kernel keeps this many rows, each 64 bytes wide, in registers.
+/// The micro-kernel keeps this many rows, of this many vectors, in registers.
 const MICRO_ROWS: usize = 4;
+const MICRO_VECTORS: usize = 2;
 /// A task's rows. Their pivot columns stay in L1 while the pivot rows stream past.
 const TASK_ROWS: usize = 16;
 
@@ -28,38 +32,118 @@ fn lesser<T: Real>(candidate: T, current: T) -> T {
     if candidate < current { candidate } else { current }
 }
 
-/// Lowers `rows` by the min-plus product of their pivot columns and the packed pivot rows.
-#[inline(always)]
-fn relax_rows<T: Real, const WIDTH: usize>(
-    rows: &mut [T],
-    side: usize,
-    first_pivot: usize,
-    strips: &[T],
-) {
-    let to_pivots: [[T; TILE]; TASK_ROWS] =
-        array::from_fn(|row| array::from_fn(|pivot| rows[row * side + first_pivot + pivot]));
-    if to_pivots.as_flattened().iter().all(|&distance| distance == T::infinity()) {
-        return;
+/// Min-plus arithmetic on `V`, the vector of `T` in the instruction set `S`. Whatever touches a
+/// vector must be inlined into `vectorize`, or it is not compiled for that instruction set.
+struct MinPlus<S, T, V>(S, PhantomData<(T, V)>);
+
+impl<S: Simd, T: Real, V: Pod + Sync> MinPlus<S, T, V> {
+    const WIDTH: usize = MICRO_VECTORS * size_of::<V>() / size_of::<T>();
+
+    #[inline(always)]
+    fn load(values: &[T]) -> [V; MICRO_VECTORS] {
+        pod_read_unaligned(cast_slice(&values[..Self::WIDTH]))
     }
-    for (strip, from_pivots) in
-        strips.as_chunks::<WIDTH>().0.as_chunks::<TILE>().0.iter().enumerate()
-    {
-        for (group, to_pivots) in to_pivots.as_chunks::<MICRO_ROWS>().0.iter().enumerate() {
-            let start = |row: usize| (group * MICRO_ROWS + row) * side + strip * WIDTH;
-            let mut best = [[T::zero(); WIDTH]; MICRO_ROWS];
-            for (row, best) in best.iter_mut().enumerate() {
-                best.copy_from_slice(&rows[start(row)..][..WIDTH]);
-            }
-            for (pivot, from_pivot) in from_pivots.iter().enumerate() {
-                for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
-                    for (best, &onward) in best.iter_mut().zip(from_pivot) {
-                        *best = lesser(to_pivots[pivot] + onward, *best);
+
+    /// `min(to_pivot + onward, best)`
+    #[inline(always)]
+    fn relax(&self, to_pivot: T, onward: V, best: V) -> V {
+        let simd = self.0;
+        if size_of::<T>() == size_of::<f32>() {
+            cast(
+                simd.min_f32s(
+                    simd.add_f32s(simd.splat_f32s(cast(to_pivot)), cast(onward)),
+                    cast(best),
+                ),
+            )
+        } else {
+            cast(
+                simd.min_f64s(
+                    simd.add_f64s(simd.splat_f64s(cast(to_pivot)), cast(onward)),
+                    cast(best),
+                ),
+            )
+        }
+    }
+
+    /// Lowers `rows` by the min-plus product of their pivot columns and the packed pivot rows.
+    #[inline(always)]
+    fn relax_rows(&self, rows: &mut [T], first_pivot: usize, strips: &[T]) {
+        let (side, width) = (rows.len() / TASK_ROWS, Self::WIDTH);
+        let to_pivots: [[T; TILE]; TASK_ROWS] =
+            array::from_fn(|row| array::from_fn(|pivot| rows[row * side + first_pivot + pivot]));
+        if to_pivots.as_flattened().iter().all(|&distance| distance == T::infinity()) {
+            return;
+        }
+
+        for (strip, from_pivots) in strips.chunks_exact(TILE * width).enumerate() {
+            for (group, to_pivots) in to_pivots.as_chunks::<MICRO_ROWS>().0.iter().enumerate() {
+                let start = |row: usize| (group * MICRO_ROWS + row) * side + strip * width;
+                let mut best = [[V::zeroed(); MICRO_VECTORS]; MICRO_ROWS];
+                for (row, best) in best.iter_mut().enumerate() {
+                    *best = Self::load(&rows[start(row)..]);
+                }
+                for pivot in 0..TILE {
+                    let onward = Self::load(&from_pivots[pivot * width..]);
+                    for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
+                        for (best, &onward) in best.iter_mut().zip(&onward) {
+                            *best = self.relax(to_pivots[pivot], onward, *best);
+                        }
                     }
                 }
+                for (row, best) in best.iter().enumerate() {
+                    rows[start(row)..][..width].copy_from_slice(cast_slice(best));
+                }
             }
-            for (row, best) in best.iter().enumerate() {
-                rows[start(row)..][..WIDTH].copy_from_slice(best);
+        }
+    }
+
+    fn run_round(&self, Round { matrix, first_pivot }: Round<'_, T>) {
+        let (side, width, strips) = (matrix.side, Self::WIDTH, &mut matrix.strips);
+        let (above, rest) = matrix.values.split_at_mut(first_pivot * side);
+        let (pivot_rows, below) = rest.split_at_mut(TILE * side);
+        let pack = |pivot_rows: &[T], strips: &mut [T]| {
+            for (i, piece) in strips.chunks_exact_mut(width).enumerate() {
+                piece.copy_from_slice(&pivot_rows[i % TILE * side + i / TILE * width..][..width]);
             }
+        };
+        let relax = |rows: &mut [T], strips: &[T]| {
+            vectorize(
+                self.0,
+                #[inline(always)]
+                || self.relax_rows(rows, first_pivot, strips),
+            );
+        };
+
+        close_tile(pivot_rows, side, first_pivot);
+        pack(pivot_rows, strips);
+        pivot_rows.par_chunks_mut(TASK_ROWS * side).for_each(|rows| relax(rows, strips));
+        // The finished pivot rows include the closed tile, so one product also does the column.
+        pack(pivot_rows, strips);
+        let others =
+            above.par_chunks_mut(TASK_ROWS * side).chain(below.par_chunks_mut(TASK_ROWS * side));
+        others.for_each(|rows| relax(rows, strips));
+    }
+}
+
+/// The `FnOnce` bound matters: a closure that is also `Fn` is called through a shim that need not
+/// be inlined.
+fn vectorize(simd: impl Simd, work: impl FnOnce()) {
+    simd.vectorize(work);
+}
+
+struct Round<'m, T> {
+    matrix: &'m mut Matrix<T>,
+    first_pivot: usize,
+}
+
+impl<T: Real> WithSimd for Round<'_, T> {
+    type Output = ();
+
+    fn with_simd<S: Simd>(self, simd: S) {
+        if size_of::<T>() == size_of::<f32>() {
+            MinPlus::<S, T, S::f32s>(simd, PhantomData).run_round(self);
+        } else {
+            MinPlus::<S, T, S::f64s>(simd, PhantomData).run_round(self);
         }
     }
 }
@@ -90,42 +174,13 @@ impl<T: Real> Matrix<T> {
         });
         Ok(Self { side, values, strips: vec![T::zero(); TILE * side] })
     }
-
-    fn round<const WIDTH: usize>(&mut self, first_pivot: usize) {
-        let side = self.side;
-        let (above, rest) = self.values.split_at_mut(first_pivot * side);
-        let (pivot_rows, below) = rest.split_at_mut(TILE * side);
-        let pack = |pivot_rows: &[T], strips: &mut [T]| {
-            for (i, piece) in strips.chunks_exact_mut(WIDTH).enumerate() {
-                piece.copy_from_slice(&pivot_rows[i % TILE * side + i / TILE * WIDTH..][..WIDTH]);
-            }
-        };
-        let relax = |rows: &mut [T], strips: &[T]| {
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || relax_rows::<T, WIDTH>(rows, side, first_pivot, strips),
-            );
-        };
-
-        close_tile(pivot_rows, side, first_pivot);
-        pack(pivot_rows, &mut self.strips);
-        pivot_rows.par_chunks_mut(TASK_ROWS * side).for_each(|rows| relax(rows, &self.strips));
-        // The finished pivot rows include the closed tile, so one product also does the column.
-        pack(pivot_rows, &mut self.strips);
-        let others =
-            above.par_chunks_mut(TASK_ROWS * side).chain(below.par_chunks_mut(TASK_ROWS * side));
-        others.for_each(|rows| relax(rows, &self.strips));
-    }
 }
 
 impl<T: Real> Rounds<T> for Matrix<T> {
     const TILE: usize = TILE;
 
     fn relax_through(&mut self, tile: usize) -> Result<()> {
-        match size_of::<T>() {
-            4 => self.round::<16>(tile * TILE),
-            _ => self.round::<8>(tile * TILE),
-        }
+        Arch::new().dispatch(Round { matrix: self, first_pivot: tile * TILE });
         Ok(())
     }
 

@@ -17,7 +17,8 @@ use ptx_launch::{Device, KernelInfo, Observer, Progress, Real};
 
 pub use inner::{fw_inner, fw_inner_ptx};
 
-use crate::error::{Result, ensure, proceed, reserve};
+use crate::error::{Result, ensure, proceed};
+use crate::memory::reserve;
 use crate::{Error, Graph};
 
 /// The length of a shortest path between every two vertices. Weights are lengths, and may be

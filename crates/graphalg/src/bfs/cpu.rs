@@ -8,15 +8,17 @@ use rayon::prelude::*;
 use super::{ALPHA, BETA, Bfs, BfsTree};
 use crate::error::{Result, proceed};
 use crate::graph::Csr;
+use crate::memory::{filled, prefetch};
 use crate::{Graph, NONE};
 
-/// A frontier with fewer arcs is done sooner than other threads can be woken.
-const PARALLEL_ARCS: usize = 1 << 15;
-/// The vertices, or the arcs of one long row, that a thread takes at a time.
-const PUSH_BATCH: usize = 256;
+/// Fewer arcs than this are done sooner than another thread can take them.
+const TASK_ARCS: usize = 400;
+/// The arcs of one long row that a thread takes at a time.
 const LONG_ROW: usize = 1 << 13;
 /// The bitmap words that a thread takes at a time.
 const PULL_BATCH: usize = 32;
+/// How far along the frontier rows are fetched ahead of their use.
+const PREFETCH_DISTANCE: usize = 16;
 
 #[derive(Default)]
 struct Frontier {
@@ -27,6 +29,9 @@ struct Frontier {
 
 impl Frontier {
     fn join(mut self, mut other: Self) -> Self {
+        if self.vertices.is_empty() {
+            std::mem::swap(&mut self.vertices, &mut other.vertices);
+        }
         self.vertices.append(&mut other.vertices);
         Self { vertices: self.vertices, arcs: self.arcs + other.arcs }
     }
@@ -43,35 +48,32 @@ struct Search<'g> {
 }
 
 pub(super) fn search(graph: &Graph, bfs: &Bfs) -> Result<BfsTree> {
+    // From inside the pool, sharing a level costs no sleeping and waking.
+    rayon::scope(|_| search_levels(graph, bfs))
+}
+
+fn search_levels(graph: &Graph, bfs: &Bfs) -> Result<BfsTree> {
     let count = graph.vertex_count();
-    let unset = || (0..count).map(|_| AtomicU32::new(NONE)).collect();
-    let (levels, parents) =
-        if count < PARALLEL_ARCS { (unset(), unset()) } else { rayon::join(unset, unset) };
+    let unset = || filled(count, || AtomicU32::new(NONE));
+    let (levels, parents) = rayon::join(unset, unset);
     let visited = (0..count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
     let mut search =
         Search { outgoing: &graph.outgoing, levels, parents, visited, pulled: Vec::new() };
 
-    let (mut frontier, mut spare) = (Frontier::default(), Vec::new());
-    search.visit_all::<false>(NONE, &bfs.sources, 0, &mut frontier);
+    let mut frontier = search.expand_row(NONE, &bfs.sources, 0);
     let mut unexplored = graph.outgoing.targets.len();
     for level in 1..=bfs.max_depth {
         if frontier.arcs == 0 {
             break;
         }
         unexplored -= frontier.arcs;
-        let pull = frontier.arcs
-            > (unexplored / ALPHA as usize).max(count / BETA as usize).max(PARALLEL_ARCS);
+        let pull =
+            frontier.arcs > (unexplored / ALPHA as usize).max(count / BETA as usize).max(LONG_ROW);
         if !pull && frontier.vertices.is_empty() {
             frontier.vertices = search.pulled_vertices();
         }
-        let next = if pull {
-            search.pull(graph.incoming(), level)
-        } else if frontier.arcs >= PARALLEL_ARCS {
-            search.push_in_parallel(&frontier.vertices, level)
-        } else {
-            search.push_alone(&frontier.vertices, level, spare)
-        };
-        spare = std::mem::replace(&mut frontier, next).vertices;
+        frontier =
+            if pull { search.pull(graph.incoming(), level) } else { search.push(&frontier, level) };
         proceed(bfs.observer.report(level as usize, None, None))?;
     }
     let plain = |values: Vec<AtomicU32>| values.into_iter().map(AtomicU32::into_inner).collect();
@@ -95,17 +97,17 @@ impl Search<'_> {
         self.outgoing.degree(vertex) as usize
     }
 
-    /// Adds the unvisited `targets` to `next`. Only a `CONTESTED` claim needs a locked instruction.
-    #[inline]
-    fn visit_all<const CONTESTED: bool>(
-        &self,
+    /// Marks the unvisited `targets`, and lists each with its parent. Only a `CONTESTED` claim needs
+    /// a locked instruction.
+    #[inline(always)]
+    fn claim<const CONTESTED: bool>(
+        visited: &[AtomicU64],
         parent: u32,
         targets: &[u32],
-        level: u32,
-        next: &mut Frontier,
+        claimed: &mut Vec<(u32, u32)>,
     ) {
         for &target in targets {
-            let (word, bit) = (&self.visited[target as usize / 64], 1 << (target % 64));
+            let (word, bit) = (&visited[target as usize / 64], 1 << (target % 64));
             let seen = word.load(Relaxed);
             if seen & bit != 0 || (CONTESTED && word.fetch_or(bit, Relaxed) & bit != 0) {
                 continue;
@@ -113,38 +115,60 @@ impl Search<'_> {
             if !CONTESTED {
                 word.store(seen | bit, Relaxed);
             }
-            next.arcs += self.adopt(target as usize, parent, level);
-            next.vertices.push(target);
+            claimed.push((target, parent));
         }
     }
 
-    fn push_alone(&self, frontier: &[u32], level: u32, mut vertices: Vec<u32>) -> Frontier {
-        vertices.clear();
-        let mut next = Frontier { vertices, arcs: 0 };
-        for &vertex in frontier {
-            self.visit_all::<false>(vertex, self.outgoing.row(vertex as usize), level, &mut next);
-        }
-        next
+    /// A loop of its own, so that its cache misses overlap instead of holding up each claim.
+    fn adopt_all(&self, claimed: &[(u32, u32)], level: u32) -> Frontier {
+        let arcs = claimed
+            .iter()
+            .map(|&(vertex, parent)| self.adopt(vertex as usize, parent, level))
+            .sum();
+        Frontier { vertices: claimed.iter().map(|claim| claim.0).collect(), arcs }
     }
 
-    fn push_in_parallel(&self, frontier: &[u32], level: u32) -> Frontier {
-        let visit = |mut next: Frontier, vertex: u32, targets: &[u32]| {
-            self.visit_all::<true>(vertex, targets, level, &mut next);
-            next
-        };
-        let expand = |next: Frontier, &vertex: &u32| match self.outgoing.row(vertex as usize) {
-            row if row.len() <= LONG_ROW => visit(next, vertex, row),
-            row => {
-                let pieces =
-                    row.par_chunks(LONG_ROW).map(|piece| visit(Frontier::default(), vertex, piece));
-                next.join(pieces.reduce(Frontier::default, Frontier::join))
+    fn expand_row(&self, parent: u32, targets: &[u32], level: u32) -> Frontier {
+        let mut claimed = Vec::new();
+        Self::claim::<true>(&self.visited, parent, targets, &mut claimed);
+        self.adopt_all(&claimed, level)
+    }
+
+    fn expand<const CONTESTED: bool>(&self, frontier: &[u32], level: u32) -> Frontier {
+        let (visited, offsets, targets) =
+            (&self.visited[..], &self.outgoing.offsets[..], &self.outgoing.targets[..]);
+        let span =
+            |vertex: u32| offsets[vertex as usize] as usize..offsets[vertex as usize + 1] as usize;
+        let (mut claimed, mut from_long_rows) =
+            (Vec::with_capacity(2 * frontier.len()), Frontier::default());
+        for (i, &vertex) in frontier.iter().enumerate() {
+            if let Some(later) = frontier.get(i + PREFETCH_DISTANCE).map(|&later| span(later)) {
+                // Even a short row may straddle two cache lines.
+                prefetch(targets, later.start);
+                prefetch(targets, later.end);
             }
-        };
-        let batch = (frontier.len() / 64).clamp(1, PUSH_BATCH);
-        let found = frontier
-            .par_chunks(batch)
-            .fold(Frontier::default, |next, batch| batch.iter().fold(next, expand));
-        found.reduce(Frontier::default, Frontier::join)
+            match &targets[span(vertex)] {
+                row if CONTESTED && row.len() > LONG_ROW => {
+                    let pieces =
+                        row.par_chunks(LONG_ROW).map(|piece| self.expand_row(vertex, piece, level));
+                    from_long_rows =
+                        from_long_rows.join(pieces.reduce(Frontier::default, Frontier::join));
+                }
+                row => Self::claim::<CONTESTED>(visited, vertex, row, &mut claimed),
+            }
+        }
+        self.adopt_all(&claimed, level).join(from_long_rows)
+    }
+
+    fn push(&self, frontier: &Frontier, level: u32) -> Frontier {
+        let threads = rayon::current_num_threads();
+        // A thread that keeps its part of a narrow frontier from level to level keeps its cache too.
+        let tasks = (frontier.arcs / TASK_ARCS).min(threads.max(frontier.arcs / LONG_ROW));
+        if tasks < 2 || threads == 1 {
+            return self.expand::<false>(&frontier.vertices, level);
+        }
+        let parts = frontier.vertices.par_chunks(frontier.vertices.len().div_ceil(tasks));
+        parts.map(|part| self.expand::<true>(part, level)).reduce(Frontier::default, Frontier::join)
     }
 
     fn pull(&mut self, incoming: &Csr, level: u32) -> Frontier {

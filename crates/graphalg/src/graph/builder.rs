@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::csr::Part;
 use super::{Csr, Graph};
 use crate::Error;
-use crate::error::{Result, ensure, reserve};
+use crate::error::{Result, ensure};
+use crate::memory::reserve;
 
 const MAX_VERTICES: usize = i32::MAX as usize;
 const MAX_ARCS: usize = u32::MAX as usize;

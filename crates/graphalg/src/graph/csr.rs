@@ -5,6 +5,8 @@ use std::ops::Range;
 use ptx_launch::Resident;
 use rayon::prelude::*;
 
+use crate::memory::zeros;
+
 /// Every thread of [`Csr::gather`] reads all the arcs, so more would not help.
 const MOST_GATHERERS: usize = 16;
 /// Less work than this is not worth handing to another thread.
@@ -46,10 +48,10 @@ impl Csr {
         for offset in &mut degrees {
             total += std::mem::replace(offset, total);
         }
-        let weights = weighted.then(|| vec![0.0; total as usize]);
+        let weights = weighted.then(|| zeros(total as usize));
         Self {
             offsets: degrees,
-            targets: vec![0; total as usize],
+            targets: zeros(total as usize),
             weights,
             resident: Resident::default(),
         }
@@ -89,7 +91,7 @@ impl Csr {
 
     pub fn transposed(&self) -> Self {
         let reversed = || self.arcs().map(|(from, to, weight)| (to, from, weight));
-        Self::gather(vec![0; self.rows()], self.weights.is_some(), reversed)
+        Self::gather(zeros(self.rows()), self.weights.is_some(), reversed)
     }
 
     pub fn rows(&self) -> usize {

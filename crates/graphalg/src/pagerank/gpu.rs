@@ -50,14 +50,15 @@ pub(super) struct Iteration<'p, T> {
 impl<'p, T: Real> Iteration<'p, T> {
     pub fn new(gpu: &'p Gpu, problem: &'p Problem<'p, T>) -> Result<Self> {
         let layout = problem.layout;
-        let count = layout.scales.len();
+        let count = layout.divisors.len();
         let blocks =
             gpu.blocks::<Pull<T>>(Grid::strided(count + layout.incoming.targets.len() / 4));
         let generation = || -> Result<_> {
             Ok(Generation { sent: gpu.allocate(count)?, dangling: gpu.allocate(blocks as usize)? })
         };
         let scales = layout.resident.get_or_upload(gpu, || {
-            gpu.upload(&layout.scales.iter().map(|&scale| T::of(scale)).collect::<Vec<_>>())
+            let scale = |&divisor| T::of(if divisor == 0 { 0.0 } else { 1.0 / f64::from(divisor) });
+            gpu.upload(&layout.divisors.iter().map(scale).collect::<Vec<_>>())
         })?;
         let mut outputs = Outputs {
             scales,

@@ -30,6 +30,7 @@ parameters! {
     /// Arrays of `n` values, except where a field says otherwise.
     pub(super) struct Vertices<'a, T> {
         n: u32,
+        /// Turns a rank into what each arc carries; 0 if the vertex dangles.
         scales: &'a Buffer<T>,
         /// Read only if `uniform` is 0.
         seeds: &'a Buffer<T>,

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::graph::Csr;
+use crate::memory::zeros;
 use crate::{Error, Graph};
 
 /// Fixed, so that sums do not depend on the number of threads.
@@ -22,8 +23,8 @@ pub(crate) struct Layout {
     places: Vec<u32>,
     /// A weight is the arc's share of its source's rank.
     pub(super) incoming: Csr,
-    /// Turns a rank into what each arc carries: 1 / degree, or 1 with weights. 0 if it dangles.
-    pub(super) scales: Vec<f64>,
+    /// The parts that a vertex's rank is cut into: its out-degree, or 1 with weights. 0 if it dangles.
+    pub(super) divisors: Vec<u32>,
     /// Ranges of rows with like amounts of work.
     pub(super) tasks: Vec<Range<usize>>,
     pub(super) resident: Resident,
@@ -57,7 +58,7 @@ impl Layout {
 
         let mut order: Vec<u32> = (0..count).collect();
         order.par_sort_by_key(|&vertex| Reverse(old.degree(vertex as usize)));
-        let mut places = vec![0; order.len()];
+        let mut places = zeros(order.len());
         (0..).zip(&order).for_each(|(place, &vertex)| places[vertex as usize] = place);
 
         let degrees = order.par_iter().map(|&vertex| old.degree(vertex as usize)).collect();
@@ -75,15 +76,14 @@ impl Layout {
             });
         });
 
-        let scales = order.par_iter().map(|&vertex| match graph.outgoing.degree(vertex as usize) {
-            0 => 0.0,
-            _ if weighted => f64::from(out_weights[vertex as usize].1 > 0.0),
-            degree => 1.0 / f64::from(degree),
+        let divisors = order.par_iter().map(|&vertex| match out_weights.get(vertex as usize) {
+            Some(&(_, total)) => u32::from(total > 0.0),
+            None => graph.outgoing.degree(vertex as usize),
         });
         let tasks = incoming.balanced_ranges(TASKS);
         Ok(Self {
             places,
-            scales: scales.collect(),
+            divisors: divisors.collect(),
             tasks,
             incoming,
             resident: Resident::default(),

@@ -1,11 +1,10 @@
 //! Dense products on the CPU.
 
 use ptx_launch::Real;
-use pulp::Arch;
 use rayon::prelude::*;
 
 use super::DenseMatrix;
-use crate::vector::{LEAST_TASK, dot};
+use crate::vector::{LEAST_TASK, dot, vectorize};
 
 /// The rows whose sums stay in L1 together.
 const BAND: usize = 512;
@@ -18,7 +17,7 @@ pub(super) fn apply<T: Real>(matrix: &DenseMatrix<T>, x: &[T], y: &mut [T]) {
     let bands =
         y.par_chunks_mut(BAND).enumerate().with_min_len(LEAST_TASK / BAND / support.len().max(1));
     bands.for_each(|(band, y)| {
-        Arch::new().dispatch(
+        vectorize(
             #[inline(always)]
             || {
                 y.fill(T::zero());
@@ -40,7 +39,7 @@ pub(super) fn apply_adjoint<T: Real>(matrix: &DenseMatrix<T>, y: &[T], x: &mut [
     let share = LEAST_TASK.div_ceil(matrix.stride);
     x.par_chunks_mut(share).zip(matrix.values.par_chunks(share * matrix.stride)).for_each(
         |(x, columns)| {
-            Arch::new().dispatch(
+            vectorize(
                 #[inline(always)]
                 || {
                     for (result, column) in x.iter_mut().zip(columns.chunks(matrix.stride)) {

@@ -1,0 +1,60 @@
+//! Large arrays on the host.
+
+use std::fmt::Display;
+
+use crate::Error;
+use crate::error::Result;
+
+/// Graph algorithms jump about in their arrays, so with small pages most accesses miss the TLB.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(values: &mut Vec<T>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, bytes) = (values.as_mut_ptr().cast::<u8>(), values.capacity() * size_of::<T>());
+    let skipped = start.align_offset(HUGE_PAGE);
+    let whole_pages = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole_pages > 0 {
+        // SAFETY: the range lies within the vector's allocation, and the advice changes no contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
+
+/// Room for `len` values, or an error where a plain `Vec` would abort the program.
+pub(crate) fn reserve<T>(len: usize, what: impl Display) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| {
+        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
+        Error::TooLarge(format!("{what} would need {gigabytes:.1} GB of memory"))
+    })?;
+    prefer_huge_pages(&mut values);
+    Ok(values)
+}
+
+/// `len` zeros, whose pages are first touched by whichever thread writes them.
+pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    let mut values = vec![T::default(); len];
+    prefer_huge_pages(&mut values);
+    values
+}
+
+/// `len` values from `make`.
+pub(crate) fn filled<T>(len: usize, make: impl FnMut() -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(len);
+    prefer_huge_pages(&mut values);
+    values.resize_with(len, make);
+    values
+}
+
+/// Starts fetching `values[index]` into the cache. The index need not be valid.
+#[inline]
+pub(crate) fn prefetch<T>(values: &[T], index: usize) {
+    let _address = values.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
