@@ -92,6 +92,16 @@ fn store_cells<'k, T: Real>(k: &'k Emitter, row: Ptr<'k, T>, cells: &[Var<'k, T>
     }
 }
 
+/// Keeps `current` if `candidate` is NaN. In `f64`, ptxas makes twice as many instructions of `min`
+/// as of a comparison and a select.
+fn lesser<'k, T: Real>(candidate: Val<'k, T>, current: Val<'k, T>) -> Val<'k, T> {
+    if size_of::<T>() == 4 {
+        current.min(candidate)
+    } else {
+        candidate.lt(current).select(candidate, current)
+    }
+}
+
 /// A thread's cells of a tile. Its i-th row is row `16 * i + y`.
 struct Cells<'k, T>([[Var<'k, T>; CELLS]; CELLS]);
 
@@ -116,7 +126,7 @@ impl<'k, T: Real> Cells<'k, T> {
         let mut best = self.0.map(|row| row.map(Var::get));
         for (pivot, from_pivot) in from_pivots.iter().enumerate() {
             for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
-                *best = array::from_fn(|j| best[j].min(to_pivots[pivot] + from_pivot[j]));
+                *best = array::from_fn(|j| lesser(to_pivots[pivot] + from_pivot[j], best[j]));
             }
         }
         self.0
@@ -181,7 +191,9 @@ fn relax_tile<'k, T: Real>(
     row: Val<'k, u32>,
     column: Val<'k, u32>,
 ) {
-    let (width, tile) = (Ptr::<T>::VECTOR, Tile::new(round, row, column));
+    // In `f64` the cells take half of the registers, and a vector of pivots would spill on sm_120.
+    let pivots = if size_of::<T>() == 4 { Ptr::<T>::VECTOR } else { 1 };
+    let tile = Tile::new(round, row, column);
     let (left, right) = (Tile::new(round, row, round.pivot), Tile::new(round, round.pivot, column));
     let (to_pivots, from_pivots) = (k.shared::<T>(TILE * DEPTH), k.shared::<T>(DEPTH * TILE));
     let cells = Cells::load(k, tile);
@@ -189,14 +201,18 @@ fn relax_tile<'k, T: Real>(
         stage(k, Tile { corner: left.corner.at(first), ..left }, to_pivots, TILE, DEPTH);
         stage(k, Tile { corner: right.row(first), ..right }, from_pivots, DEPTH, TILE);
         k.barrier();
-        k.range(0, DEPTH, width, |pivot| {
+        k.range(0, DEPTH, pivots, |pivot| {
             let (to, from) = (
                 to_pivots.at(k.thread_xy()[1].mul_add(DEPTH, pivot)),
                 from_pivots.at(pivot * TILE),
             );
             let from: Vec<_> =
-                (0..width).map(|ahead| load_cells(k, from.at(ahead * TILE))).collect();
-            cells.relax(&array::from_fn(|i| to.load_vector(i as u32 * THREADS * DEPTH)), &from);
+                (0..pivots).map(|ahead| load_cells(k, from.at(ahead * TILE))).collect();
+            let rows = array::from_fn(|i| to.at(i as u32 * THREADS * DEPTH));
+            cells.relax(
+                &rows.map(|row| if pivots == 1 { vec![row.load(0)] } else { row.load_vector(0) }),
+                &from,
+            );
         });
         k.barrier();
     });

@@ -96,9 +96,9 @@ impl<'p, T: Real> Iteration<'p, T> {
         self.sweep(|vertices, sent, ranks| {
             let (targets, bounds) =
                 (&incoming.targets[..], &incoming.offsets[vertices.start..=vertices.end]);
-            // SAFETY: a row's arcs lie within `targets`, every target is a vertex, and `sent` has a
-            // value for each vertex.
             let arriving = |arc| {
+                // SAFETY: a row's arcs lie within `targets`, every target is a vertex, and `sent`
+                // has a value for each vertex.
                 share(arc, unsafe { *sent.get_unchecked(*targets.get_unchecked(arc) as usize) })
             };
             for (rank, row) in ranks.iter_mut().zip(bounds.windows(2)) {
