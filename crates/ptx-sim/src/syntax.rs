@@ -170,6 +170,11 @@ impl<'t> Parser<'t> {
         let mut entries = Vec::new();
         while !self.peek().is_empty() {
             self.eat(".visible");
+            if self.eat(".global") {
+                // NVRTC leaves unused variables behind. Using one is still an error.
+                while self.next()? != ";" {}
+                continue;
+            }
             self.expect(".entry")?;
             entries.push(self.entry()?);
             self.kernel = None;

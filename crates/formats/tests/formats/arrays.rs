@@ -1,0 +1,82 @@
+use formats::{Array, write_npy};
+use testkit::assert_fails;
+
+fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+    let order = if fortran { "True" } else { "False" };
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
+        .concat()
+}
+
+#[test]
+fn one_matrix_however_it_is_saved() {
+    let by_column = [1.0f32, 4.0, 2.0, 5.0, 3.0, 6.0];
+    let texts = [
+        "1,2,3\n4,5,6\n",
+        "# note\r\n 1  2\t3\r\n\r\n4 5 6e0",
+        "1,0;2;3\n4;5;6,0;\n",
+        "x,y,z\n1,2,3\n4,5,6",
+        ",0,1,2\n0,1,2,3\n1,4,5,6",
+        "%%MatrixMarket matrix array real general\n2 3\n1\n4\n2\n5\n3\n6",
+    ];
+    let binary = [
+        npy("|u1", false, "(2, 3)", &[1, 2, 3, 4, 5, 6]),
+        npy(">f4", true, "(2, 3)", by_column.map(f32::to_be_bytes).as_flattened()),
+        npy(
+            "<i8",
+            true,
+            "(2, 3)",
+            by_column.map(|value| (value as i64).to_le_bytes()).as_flattened(),
+        ),
+    ];
+    for bytes in texts.map(Vec::from).into_iter().chain(binary) {
+        let array = Array::read(&bytes).unwrap();
+        assert_eq!(
+            (array.shape(), array.to_vec::<f64>()),
+            (&[2, 3][..], vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
+        );
+    }
+}
+
+#[test]
+fn a_symmetric_matrix_is_filled_in() {
+    for rest in
+        ["array real symmetric\n2 2\n1\n2\n0", "coordinate real symmetric\n2 2 2\n1 1 1\n2 1 2"]
+    {
+        assert_eq!(
+            Array::read(format!("%%MatrixMarket matrix {rest}").as_bytes())
+                .unwrap()
+                .to_vec::<f32>(),
+            [1.0, 2.0, 2.0, 0.0]
+        );
+    }
+}
+
+#[test]
+fn what_is_written_reads_back_in_its_own_precision() {
+    let (mut single, mut double) = (Vec::new(), Vec::new());
+    write_npy(&mut single, &[2], &[0.1f32, -2.0]).unwrap();
+    write_npy(&mut double, &[1, 2], &[0.1, f64::INFINITY]).unwrap();
+    let (single, double) = (Array::read(&single).unwrap(), Array::read(&double).unwrap());
+    assert_eq!((single.is_f32(), single.to_vec::<f32>()), (true, vec![0.1, -2.0]));
+    assert_eq!((double.is_f32(), double.to_vec::<f64>()), (false, vec![0.1, f64::INFINITY]));
+    assert_fails(write_npy(Vec::new(), &[3], &[1.0]), "do not have the shape [3]");
+}
+
+#[test]
+fn faults_name_their_cause_and_place() {
+    for (bytes, message) in [
+        (b"1,2\n3".to_vec(), "line 2: there are 1 values, but the first row has 2"),
+        (b"1,2,3\n4,,6".to_vec(), "line 2: column 2: a number is missing"),
+        (b"1,x\n3,4".to_vec(), "line 1: column 2: `x` is not a number"),
+        (b"(1+2j)\n3".to_vec(), "is complex"),
+        (b"name\n".to_vec(), "no numbers"),
+        (npy("<c16", false, "(1,)", &[0; 16]), "complex (`<c16`)"),
+        (npy("<U2", false, "(1,)", &[0; 8]), "cannot be read"),
+        (npy("<f8", false, "(3,)", &[0; 16]), "needs 24 bytes, but the file has 16"),
+        (npy("<f8", false, "(99999999999, 99999999999)", &[0; 16]), ""),
+        (b"\x93NUMPY\x01".to_vec(), "damaged"),
+    ] {
+        assert_fails(Array::read(&bytes), message);
+    }
+}

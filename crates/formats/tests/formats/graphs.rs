@@ -1,0 +1,124 @@
+use std::path::Path;
+
+use formats::{GraphFile, GraphFormat, GraphReader};
+use testkit::assert_fails;
+
+fn read(text: impl AsRef<[u8]>) -> Result<GraphFile, formats::Error> {
+    GraphReader::default().read(text.as_ref())
+}
+
+/// Every arc, as `from>to:weight`.
+fn arcs(GraphFile { graph, ids, .. }: &GraphFile) -> String {
+    let id = |vertex| ids.get(vertex).unwrap();
+    let all = (0..graph.vertex_count() as u32).flat_map(|from| {
+        graph.edges_from(from).map(move |(to, weight)| format!("{}>{}:{weight}", id(from), id(to)))
+    });
+    all.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn one_graph_however_it_is_saved() {
+    for text in [
+        "1 2 0.5\n2 30 4\n",
+        "# a comment, with \"a quote\r\n1\t2\t.5\r\n\r\n2  30\t4e0",
+        "\u{FEFF}1 2 5D-1\r% another\r2 30 4\r",
+        "1,2,0.5,\n,,\n2, 30, 4,\n",
+        "1;2;0,5\n2;30;4\n",
+        "Source,Target,Weight\n\"1\",\"2\",\"0.5\"\n2,30,4\n",
+        ",cost,dst,time,src\n0,0.5,2,99,1\n1,4,30,,2\n",
+        "left\tright\tweight\n1\t2\t0.5\n2\t30\t4\n",
+    ] {
+        assert_eq!(arcs(&read(text).unwrap()), "1>2:0.5 2>30:4", "{text:?}");
+    }
+}
+
+#[test]
+fn ids_come_back_exactly() {
+    let large = read("1000 9007199254740993\n7 1000\n7 9007199254740993").unwrap();
+    assert_eq!(arcs(&large), "7>1000:1 7>9007199254740993:1 1000>9007199254740993:1");
+    assert_eq!(
+        [large.ids.find("1000"), large.ids.find("8"), large.ids.find("07")],
+        [Some(1), None, None]
+    );
+    assert_eq!(arcs(&read("10 007\n7 -3").unwrap()), "7>-3:1 10>007:1");
+    assert_eq!(arcs(&read("9 2\nzoe 9").unwrap()), "9>2:1 zoe>9:1");
+    assert_eq!(arcs(&read("ann bob 2.5").unwrap()), "ann>bob:2.5");
+    assert_eq!(
+        arcs(&read("from,to\n\"Lee, Ann\",Bob Ray\n#rust,\"say \"\"hi\"\"\"").unwrap()),
+        "Lee, Ann>Bob Ray:1 #rust>say \"hi\":1"
+    );
+    assert_eq!(arcs(&read("Lee, Ann\tBob Ray").unwrap()), "Lee, Ann>Bob Ray:1");
+}
+
+#[test]
+fn text_may_be_utf_16_or_windows_1252() {
+    let utf16: Vec<u8> = "\u{FEFF}zoé al".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!([arcs(&read(utf16).unwrap()), arcs(&read(b"zo\xE9 al").unwrap())], ["zoé>al:1"; 2]);
+}
+
+#[test]
+fn guesses_are_noted_and_can_be_overruled() {
+    assert_eq!(read("1 2 3").unwrap().notes, ["the third column is read as a weight"]);
+    let timed = read("src,dst,time\n1,2,1700000000").unwrap();
+    assert!(!timed.graph.is_weighted() && timed.notes == ["the column `time` is ignored"]);
+    assert!(read("person,friend\nann,bob").unwrap().notes[0].contains("read as an edge"));
+    let with_header = |header, text: &str| {
+        arcs(&GraphReader::default().header(Some(header)).read(text.as_bytes()).unwrap())
+    };
+    assert_eq!(with_header(true, "person,friend\nann,bob"), "ann>bob:1");
+    assert_eq!(with_header(false, "from to"), "from>to:1");
+}
+
+#[test]
+fn a_vertex_file_adds_vertices() {
+    let file = GraphReader::default().vertex_file(b"5\n1\n").unwrap().read(b"9 1").unwrap();
+    assert_eq!((file.graph.vertex_count(), file.ids.find("5")), (3, Some(1)));
+}
+
+#[test]
+fn matrix_market() {
+    let general =
+        read("%%MatrixMarket matrix coordinate real general\n% note\n4 4 2\n2 1 0\n1 3 -.5")
+            .unwrap();
+    assert_eq!((arcs(&general), general.graph.vertex_count()), ("1>3:-0.5 2>1:0".into(), 4));
+    let symmetric =
+        read("%%matrixmarket MATRIX coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n").unwrap();
+    assert_eq!(
+        (arcs(&symmetric), symmetric.graph.is_directed()),
+        ("1>2:1 2>1:1 2>2:1".into(), false)
+    );
+}
+
+#[test]
+fn a_matrix_of_weights() {
+    let mut bytes = Vec::new();
+    formats::write_npy(&mut bytes, &[2, 2], &[0.0, 0.0, f64::INFINITY, -1.0]).unwrap();
+    assert_eq!(arcs(&read(bytes).unwrap()), "0>1:0 1>1:-1");
+}
+
+#[test]
+fn faults_name_their_cause_and_line() {
+    let market = |rest| format!("%%MatrixMarket matrix coordinate pattern general\n{rest}");
+    for (text, message) in [
+        (market("2 2 1\n0 1"), "line 3: row `0` is outside the range 1 to 2"),
+        (market("2 2 1\n1 3"), "line 3: column `3` is outside the range 1 to 2"),
+        (market("2 2 2\n1 2"), "ends after 1 of its 2 entries"),
+        (market("2 2 1\n1 2\n2 1"), "line 4: the size line promises only 1"),
+        (market("2 2 1\n1 2 5"), "line 3: `5` is one field more"),
+        (market("2 3 0"), "needs a square matrix"),
+        (market("2 2"), "line 2: expected the rows, columns and entries"),
+        (market("").replace("pattern", "complex"), "line 1: `complex` matrices cannot be read"),
+        ("1 2\n\n3".into(), "line 3: there are 1 fields, but the first row has 2"),
+        ("1,2\r\n\r\n3,4,5\r\n".into(), "line 3: there are 3 fields"),
+        ("# note\n7".into(), "line 2: an edge needs a source and a target"),
+        ("1 2 1\n2 3 x".into(), "line 2: the weight `x` is not a number"),
+        ("1 2 nan".into(), "line 1: the weight is NaN"),
+        ("a,b\n,c".into(), "line 2: the source is missing"),
+        ("a,b\nc,\"d\ne,f\n".into(), "line 2: a quote is never closed"),
+        ("# nothing".into(), "no edges"),
+        ("1\0 2".into(), "NUL bytes"),
+    ] {
+        assert_fails(read(text), message);
+    }
+    assert_fails(GraphFormat::of_path(Path::new("roads.graph")), "`.graph` files cannot be read");
+}

@@ -1,0 +1,98 @@
+//! Choosing devices, and the guards on buffers and launches.
+
+use ptx_launch::ptx::Emitter;
+use ptx_launch::{Buffer, Device, Error, Gpu, Grid, Kernel, Params, Resident, parameters};
+use testkit::assert_fails;
+
+parameters! {
+    struct Increment<'a> {
+        x: &'a mut Buffer<u32>,
+        n: u32,
+    }
+}
+
+impl Kernel for Increment<'_> {
+    const NAME: &'static str = "increment";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        k.grid_range(p.n, |i| p.x.store(i, p.x.load(i) + 1));
+    }
+}
+
+fn increment(gpu: &Gpu, x: &mut Buffer<u32>) -> Result<(), Error> {
+    // SAFETY: the kernel touches `n` elements.
+    unsafe { gpu.launch(Grid::strided(x.len()), Increment { n: x.len() as u32, x }) }
+}
+
+fn simulated(sm: u32) -> Gpu {
+    Device::simulated(sm).gpu().unwrap().clone()
+}
+
+#[test]
+fn a_kernel_is_compiled_once_and_threads_can_share_a_device() {
+    let gpu = simulated(90);
+    std::thread::scope(|scope| {
+        for start in 0..4 {
+            let gpu = &gpu;
+            scope.spawn(move || {
+                let mut x = gpu.upload(&[start; 5000]).unwrap();
+                (0..3).for_each(|_| increment(gpu, &mut x).unwrap());
+                assert_eq!(x.download().unwrap(), [start + 3; 5000]);
+            });
+        }
+    });
+    assert_eq!(
+        (gpu.activity().kernels, gpu.activity().launches),
+        (vec!["increment_kernel".to_owned()], 12)
+    );
+}
+
+#[test]
+fn empty_buffers_and_grids_never_reach_the_driver() {
+    let gpu = simulated(90);
+    let mut x = gpu.zeros(0).unwrap();
+    increment(&gpu, &mut x).unwrap();
+    assert_eq!((x.download().unwrap(), gpu.activity().launches), (vec![], 0));
+}
+
+#[test]
+fn misuse_is_an_error() {
+    let gpu = simulated(90);
+    assert_fails(
+        increment(&gpu, &mut simulated(90).zeros(4).unwrap()),
+        "increment was given a buffer from another device",
+    );
+    assert_fails(gpu.allocate::<f64>(usize::MAX), "out of GPU memory");
+    assert_fails(increment(&gpu, &mut gpu.allocate(4).unwrap()), "increment_kernel, line");
+    let old = simulated(61);
+    assert_fails(increment(&old, &mut old.zeros(4).unwrap()), "sm_61 is too old");
+}
+
+#[test]
+fn dropping_a_buffer_frees_it() {
+    let gpu = simulated(90);
+    let (free, buffer) = (gpu.free_bytes().unwrap(), gpu.zeros::<u64>(100).unwrap());
+    assert_eq!(gpu.free_bytes().unwrap(), free - 800);
+    drop(buffer);
+    assert_eq!(gpu.free_bytes().unwrap(), free);
+}
+
+#[test]
+fn resident_data_is_uploaded_once_for_each_gpu() {
+    let (resident, first, second) = (Resident::default(), simulated(90), simulated(90));
+    for gpu in [&first, &second, &first] {
+        resident.get_or_upload(gpu, || gpu.upload(&[1u32, 2])).unwrap();
+    }
+    assert_eq!([first, second].map(|gpu| gpu.activity().bytes_uploaded), [8, 8]);
+}
+
+#[test]
+fn devices_are_named_as_on_the_command_line() {
+    assert_eq!("cpu".parse::<Device>().unwrap().to_string(), "cpu");
+    assert_eq!("sim".parse::<Device>().unwrap().to_string(), "sim:90 (simulated GPU, sm_90)");
+    assert_fails("sim:61".parse::<Device>(), "too old");
+    for text in ["gpu", "", "cuda:", "cuda:-1", "cpu:2", "sim:x"] {
+        assert_fails(text.parse::<Device>(), "is not a device");
+    }
+    assert!(Device::auto().gpu().is_none_or(|gpu| !gpu.is_simulated()));
+}

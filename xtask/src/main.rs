@@ -1,0 +1,61 @@
+//! Development tasks.
+
+mod assemble;
+mod generated;
+mod hardware;
+mod kit;
+mod snapshots;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// Development tasks
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install ptxas and NVRTC from PyPI, under target/
+    Tools,
+    /// Assemble every kernel with ptxas, and fail on an error or a spill
+    Assemble {
+        /// Every target, with both releases of ptxas, at both the usual and the lowest version
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show kernels' versions, parameters and resources
+    Inspect {
+        /// One kernel in full, instead of a line for each
+        kernel: Option<String>,
+        /// The target
+        #[arg(long, default_value_t = 90)]
+        sm: u32,
+    },
+    /// Regenerate the PTX snapshots
+    Ptx {
+        /// Change nothing, and fail if they are out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Build target/gpu-kit, a folder that checks and times everything on a GPU machine
+    GpuKit,
+    /// Update the table in docs/hardware.md, and show the kernels changed since each record
+    Hardware {
+        /// First add this record from the GPU kit
+        #[arg(long, value_name = "RECORD")]
+        import: Option<PathBuf>,
+        /// Change nothing, and fail if the table is out of date
+        #[arg(long, conflicts_with = "import")]
+        check: bool,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Tools => xtask::nvidia::install(),
+        Task::Assemble { all } => assemble::every_kernel(all),
+        Task::Inspect { kernel, sm } => assemble::inspect(kernel.as_deref(), sm),
+        Task::Ptx { check } => snapshots::update(check),
+        Task::GpuKit => kit::build(),
+        Task::Hardware { import, check } => hardware::update(import.as_deref(), check),
+    }
+}

@@ -1,0 +1,105 @@
+//! Installs and runs ptxas, and finds NVRTC. They come from PyPI and need no GPU.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::{run, workspace};
+
+const PACKAGES: [&str; 3] =
+    ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-nvcc-cu12==12.9.86", "nvidia-cuda-nvrtc==13.5.37"];
+
+fn folder() -> PathBuf {
+    workspace().join("target/nvidia-tools")
+}
+
+fn installed(path: &str) -> Result<PathBuf> {
+    let path = folder().join("nvidia").join(path);
+    ensure!(path.exists(), "{} is missing: run `cargo xtask tools`", path.display());
+    Ok(path)
+}
+
+/// NVRTC's shared library.
+pub fn nvrtc() -> Result<PathBuf> {
+    installed("cu13/lib/libnvrtc.so.13")
+}
+
+/// Installs the tools under `target`, unless they are there.
+pub fn install() -> Result<()> {
+    if nvrtc().is_err() || Ptxas::BOTH.iter().any(|ptxas| ptxas.path().is_err()) {
+        run(Command::new("python3")
+            .args(["-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target"])
+            .arg(folder())
+            .args(PACKAGES))?;
+    }
+    Ptxas::BOTH.iter().try_for_each(|ptxas| run(Command::new("chmod").arg("+x").arg(ptxas.path()?)))
+}
+
+/// A release of NVIDIA's assembler. Neither knows every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ptxas {
+    /// Lacks sm_88, sm_107 and sm_110.
+    V12_9,
+    /// Lacks sm_101, and everything before sm_75.
+    V13_5,
+}
+
+/// What a kernel uses once it is assembled.
+#[derive(Clone, Copy, Debug)]
+pub struct Resources {
+    /// For each thread.
+    pub registers: u32,
+    /// Bytes stored to and loaded from local memory for want of registers.
+    pub spilled_bytes: u32,
+}
+
+impl Ptxas {
+    /// Newest first.
+    pub const BOTH: [Self; 2] = [Self::V13_5, Self::V12_9];
+
+    /// The releases that know a target, newest first.
+    pub fn knowing(sm: u32) -> impl Iterator<Item = Self> {
+        Self::BOTH.into_iter().filter(move |ptxas| match ptxas {
+            Self::V12_9 => ![88, 107, 110].contains(&sm),
+            Self::V13_5 => sm >= 75 && sm != 101,
+        })
+    }
+
+    fn path(self) -> Result<PathBuf> {
+        installed(match self {
+            Self::V12_9 => "cuda_nvcc/bin/ptxas",
+            Self::V13_5 => "cu13/bin/ptxas",
+        })
+    }
+
+    /// Assembles a module of one kernel. The error has ptxas' own words.
+    pub fn assemble(self, text: &str, sm: u32) -> Result<Resources> {
+        let scratch = tempfile::tempdir()?;
+        fs::write(scratch.path().join("kernel.ptx"), text)?;
+        let mut command = Command::new(self.path()?);
+        command.current_dir(&scratch).args([
+            "--verbose",
+            "--gpu-name",
+            &format!("sm_{sm}"),
+            "kernel.ptx",
+        ]);
+        let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+        let log = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
+        if !output.status.success() {
+            bail!("{}", log.trim());
+        }
+        let number_before = |words: &str| {
+            let number = log
+                .split_once(words)
+                .and_then(|(before, _)| before.split_whitespace().last()?.parse::<u32>().ok());
+            number.with_context(|| format!("ptxas did not report{words}:\n{log}"))
+        };
+        Ok(Resources {
+            registers: number_before(" registers")?,
+            spilled_bytes: number_before(" bytes spill stores")?
+                + number_before(" bytes spill loads")?,
+        })
+    }
+}
