@@ -12,6 +12,8 @@ pub(crate) enum Delimiter {
     Blanks,
     /// One character, with quoting as in CSV.
     Byte(u8),
+    /// Semicolons, in a file whose decimal point is a comma.
+    SemicolonsWithCommas,
 }
 
 impl Delimiter {
@@ -29,17 +31,22 @@ impl Delimiter {
             {
                 Self::Blanks
             }
+            Some(b';') if has_decimal_comma(text) => Self::SemicolonsWithCommas,
             Some(delimiter) => Self::Byte(delimiter),
             None if line.contains('"') => Self::Byte(b' '),
             None => Self::Blanks,
         }
     }
 
-    /// Reads a number. Where semicolons delimit, a comma is the decimal point.
     pub fn number(self, field: &str) -> std::result::Result<f64, String> {
         match self {
-            Self::Byte(b';') => text::number(field)
-                .or_else(|error| text::number(&field.replace(',', ".")).or(Err(error))),
+            Self::SemicolonsWithCommas if field.contains('.') => Err(format!(
+                "{} has a point, but the file has decimal commas: save it without thousands separators",
+                text::quote(field)
+            )),
+            Self::SemicolonsWithCommas => {
+                text::number(&field.replace(',', ".")).or_else(|_| text::number(field))
+            }
             _ => text::number(field),
         }
     }
@@ -51,13 +58,17 @@ impl Delimiter {
         text: &str,
         mut visit: impl FnMut(&[&str]) -> RowResult,
     ) -> Result<()> {
-        let Self::Byte(delimiter) = self else {
-            let mut fields = Vec::new();
-            return text::content_lines(text).try_for_each(|(number, line)| {
-                fields.clear();
-                fields.extend(line.split_ascii_whitespace());
-                visit(&fields).map_err(at_line(number))
-            });
+        let delimiter = match self {
+            Self::Byte(delimiter) => delimiter,
+            Self::SemicolonsWithCommas => b';',
+            Self::Blanks => {
+                let mut fields = Vec::new();
+                return text::content_lines(text).try_for_each(|(number, line)| {
+                    fields.clear();
+                    fields.extend(line.split_ascii_whitespace());
+                    visit(&fields).map_err(at_line(number))
+                });
+            }
         };
         // A quote in a leading comment must not open a field.
         let start = text::content_lines(text)
@@ -84,6 +95,14 @@ impl Delimiter {
             })?;
         }
     }
+}
+
+fn has_decimal_comma(text: &str) -> bool {
+    let mut fields = text::content_lines(text).flat_map(|(_, line)| line.split(';'));
+    fields.any(|field| {
+        field.contains(',')
+            && text::number(&field.trim().trim_matches('"').replace(',', ".")).is_ok()
+    })
 }
 
 fn visit_record(

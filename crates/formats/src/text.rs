@@ -9,6 +9,10 @@ use crate::error::Result;
 
 /// The longest piece of a file that a message quotes.
 const QUOTED_CHARS: usize = 40;
+/// What spreadsheets and data frames write where a number is missing.
+const PLACEHOLDERS: [&str; 11] = [
+    "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "NA", "N/A", "null", "None",
+];
 
 /// UTF-8, or what a byte-order mark says, or else Windows-1252.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
@@ -42,8 +46,15 @@ pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(lines)
 }
 
+/// Whether a field says that a number is missing, and so is neither a comment nor a column's name.
+pub(crate) fn is_placeholder(field: &str) -> bool {
+    PLACEHOLDERS.iter().any(|placeholder| field.eq_ignore_ascii_case(placeholder))
+}
+
 pub(crate) fn is_comment(line: &str) -> bool {
-    line.trim_ascii_start().starts_with(['#', '%'])
+    let line = line.trim_ascii_start();
+    line.starts_with(['#', '%'])
+        && !line.split([',', ';', '\t', ' ']).next().is_some_and(is_placeholder)
 }
 
 /// The lines that are neither blank nor comments.
@@ -64,7 +75,9 @@ pub(crate) fn number(field: &str) -> std::result::Result<f64, String> {
     });
     parsed.map_err(|_| match field {
         "" => "a number is missing".to_owned(),
-        _ if field.ends_with(['j', 'i', ')']) && field.contains(|c: char| c.is_ascii_digit()) => {
+        _ if field.trim_end_matches(')').ends_with(['j', 'i'])
+            && field.contains(|c: char| c.is_ascii_digit()) =>
+        {
             format!("{} is complex, and only real numbers can be read", quote(field))
         }
         _ => format!("{} is not a number", quote(field)),

@@ -4,6 +4,7 @@ use super::{Array, Values};
 use crate::Error;
 use crate::error::Result;
 use crate::table::Delimiter;
+use crate::text::is_placeholder;
 
 pub(super) fn read(text: &str) -> Result<Array> {
     let delimiter = Delimiter::detect(text);
@@ -15,6 +16,7 @@ pub(super) fn read(text: &str) -> Result<Array> {
         let numbered = || (0..).zip(&fields[1..]).all(|(i, field)| field.parse() == Ok(i));
         let named = |field: &&str| {
             !field.starts_with(|c: char| c.is_ascii_digit() || "+-.(".contains(c))
+                && !is_placeholder(field)
                 && delimiter.number(field).is_err()
         };
         if first && (fields.iter().all(named) || (fields[0].is_empty() && numbered())) {

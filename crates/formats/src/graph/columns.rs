@@ -64,6 +64,14 @@ impl Columns {
                 quote(&first[0])
             ));
         }
+        if let (Some(i), 2, None) =
+            (named_weight.filter(|&i| words_above_numbers(i)), width, header)
+        {
+            return Err(format!(
+                "besides {}, an edge needs a source and a target",
+                quote(&first[i])
+            ));
+        }
         let mut notes = Vec::new();
         if !has_header {
             if header.is_none() && all_words && delimiter != Delimiter::Blanks {

@@ -115,6 +115,7 @@ fn faults_name_their_cause_and_line() {
         ("1 2 nan".into(), "line 1: the weight is NaN"),
         ("a,b\n,c".into(), "line 2: the source is missing"),
         ("a,b\nc,\"d\ne,f\n".into(), "line 2: a quote is never closed"),
+        ("source,weight\nann,2".into(), "besides `weight`, an edge needs a source and a target"),
         ("# nothing".into(), "no edges"),
         ("1\0 2".into(), "NUL bytes"),
     ] {
