@@ -45,6 +45,22 @@ fn correlate() {
     );
 }
 
+/// The matrix would take 26 GB, so its load is replaced: each entry holds its own address.
+#[test]
+fn correlate_indexes_past_32_bits() {
+    let text = sensing::correlate_ptx(90);
+    let load = text.lines().find(|line| line.contains("ld.global")).unwrap();
+    let address = load.replace("ld.global.nc.b32", "cvt.rn.f32.u64").replace(['[', ']'], "");
+    let (phi, r) = (Argument::floats(&[0.0]), Argument::floats(&[-1.0, 0.0, 1.0]));
+    let two_rows_in_bytes = [2f32.powi(34); 256];
+    check(
+        text.replace(load, &address),
+        "correlate",
+        &[Argument::poison(256), phi, r, Word(3), Word(1 << 31)],
+        &two_rows_in_bytes,
+    );
+}
+
 #[test]
 fn iht_step() {
     let arguments = [Argument::floats(&X), Argument::floats(&[1.0, 2.0, 4.0]), float(0.5), Word(2)];

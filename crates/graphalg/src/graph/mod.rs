@@ -90,11 +90,15 @@ impl Graph {
 
     /// Row v lists the vertices that have an edge to v.
     pub(crate) fn incoming(&self) -> &Csr {
-        if self.directed {
-            self.incoming.get_or_init(|| self.outgoing.transposed())
-        } else {
-            &self.outgoing
+        if !self.directed {
+            return &self.outgoing;
         }
+        // Made outside the cell's lock: while rayon waits, this thread may take up another job on
+        // the same graph.
+        self.incoming.get().unwrap_or_else(|| {
+            let incoming = self.outgoing.transposed();
+            self.incoming.get_or_init(|| incoming)
+        })
     }
 
     pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {

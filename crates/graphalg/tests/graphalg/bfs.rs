@@ -57,16 +57,16 @@ fn long_path(device: &Device) {
     check(device, &Graph::from_edges(&generate::grid(1, 2100).unwrap()).unwrap(), &[0], NONE);
 }
 
-/// A hub's arcs are split among warps, and its only visited neighbour is its last.
+/// A hub's arcs are split among warps, and its only visited neighbour may be anywhere in its row.
 fn wide_hubs(device: &Device) {
     let ballast = (0..200_000).map(|i| (20_000 + i / 500, 20_000 + i % 500));
     let star: Vec<_> =
         (1..10_000).flat_map(|leaf| [(0, leaf), (leaf, leaf + 10_000)]).chain(ballast).collect();
     check(device, &Graph::from_edges(&star).unwrap(), &[0], NONE);
 
-    let late_parents =
-        (10..90).flat_map(|hub| (9100..9100 + hub).chain([9500]).map(move |from| (from, hub)));
-    let edges: Vec<_> = (100..9000).map(|leaf| (9500, leaf)).chain(late_parents).collect();
+    let sources_of = |hub: u32| (9100..9100 + hub / 2).chain(9500..9501 + hub % 2 * 40);
+    let late_parents = (0..200).flat_map(|hub| sources_of(hub).map(move |from| (from, hub)));
+    let edges: Vec<_> = (200..9000).map(|leaf| (9500, leaf)).chain(late_parents).collect();
     check(device, &Graph::from_edges(&edges).unwrap(), &[9500], NONE);
 }
 
@@ -116,4 +116,18 @@ fn a_second_search_uploads_only_its_source_and_many_levels_need_one_look() {
     );
     // The state, the levels and the parents.
     assert_eq!(first.synchronisations, 3);
+}
+
+#[test]
+fn searches_in_parallel_share_a_directed_graph() {
+    use rayon::prelude::*;
+
+    let edges = generate::kronecker(13, 16, 1).unwrap();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap();
+    for _ in 0..10 {
+        let graph = Graph::from_edges(&edges).unwrap();
+        pool.install(|| {
+            edges[..16].par_iter().for_each(|edge| check(&Device::cpu(), &graph, &[edge.0], NONE))
+        });
+    }
 }

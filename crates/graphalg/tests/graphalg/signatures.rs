@@ -63,6 +63,15 @@ fn fw_inner() {
     assert_eq!(after[0], words(&[0.0, 1.0, 3.0, 5.0, 0.0, 2.0, 4.0, 3.0, 0.0]));
 }
 
+/// The whole matrix would take 17 GB, so only the first block's rows exist. The fault shows where
+/// the kernel looks for the last row; a 32-bit index would wrap to the first.
+#[test]
+#[should_panic(expected = "at byte 17180131328 of")]
+fn fw_inner_indexes_past_32_bits() {
+    let arguments = [Array(vec![0; 16 * 65_537]), Word(65_537), Word(65_536)];
+    launch_by_hand(&graphalg::fw_inner_ptx(90), "fw_inner", [16, 16, 1], &arguments);
+}
+
 #[test]
 fn triangle_count() {
     let arguments =
