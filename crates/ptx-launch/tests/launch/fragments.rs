@@ -21,15 +21,17 @@ impl<T: Real> Kernel for Collectives<'_, T> {
     const BLOCK: Block = BLOCK;
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        let (x, sum) = (p.input.load(k.thread()), k.var(T::zero()));
+        // Alone in its loop, so that no other barrier stands between its rounds.
+        k.range(0, 2, 1, |_| sum.set(k.block_sum(x)));
         // Twice, so that each collective meets its own leftovers in shared memory.
         k.range(0, 2, 1, |_| {
-            let x = p.input.load(k.thread());
             let ((prefix, total), (least, at)) = (k.block_scan(x), k.block_argmin(x, k.thread()));
             let results: [Val<T>; OUTPUTS] = [
                 k.warp_reduce(8, x, Val::max),
                 k.warp_scan(x),
                 x.shuffle(k.lane() ^ 5),
-                k.block_sum(x),
+                sum.get(),
                 prefix,
                 total,
                 least,
