@@ -110,7 +110,8 @@ def main(program: str) -> None:
         output, report = Path(scratch, "result.npy"), Path(scratch, "report.json")
         options = ["--device", "cpu", "-q", "-o", str(output), "--report", str(report)]
         for job in jobs(program, Path(scratch)):
-            ours, theirs = [], []
+            ours: list[float] = []
+            theirs: list[float] = []
             for _ in range(RUNS):
                 subprocess.run([program, *job.arguments, *options], check=True)
                 ours.append(json.loads(report.read_text())["compute_seconds"])
