@@ -1,12 +1,15 @@
-//! The six jobs on seeded inputs.
+//! Every job on seeded inputs.
 
 use anyhow::{Result, ensure};
 use compressed_sensing::generate::SparseProblem;
 use compressed_sensing::{Amp, Iht, soft_threshold};
-use graphalg::{AllPairs, Bfs, Device, Graph, PageRank, Real, generate};
+use graphalg::{
+    AllPairs, AllPairsMethod, Bfs, Components, Device, Graph, LabelPropagation, PageRank, Reach,
+    Real, ShortestPaths, Triangles, generate,
+};
 
 /// How large an input to make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
     /// Quick on the simulator.
     Tiny,
@@ -80,7 +83,7 @@ pub struct Workload {
 }
 
 /// Every workload. Those that do not name a precision are in `f32`.
-pub const WORKLOADS: [Workload; 11] = [
+pub const WORKLOADS: [Workload; 18] = [
     Workload { name: "bfs/kronecker", prepare: |size| bfs(kronecker(size)?) },
     Workload { name: "bfs/grid", prepare: |size| bfs(grid(size)?) },
     Workload { name: "pagerank/kronecker", prepare: |size| Ok(pagerank::<f32>(kronecker(size)?)) },
@@ -92,6 +95,34 @@ pub const WORKLOADS: [Workload; 11] = [
     Workload { name: "pagerank/grid-f64", prepare: |size| Ok(pagerank::<f64>(grid(size)?)) },
     Workload { name: "floyd-warshall/random", prepare: floyd_warshall::<f32> },
     Workload { name: "floyd-warshall/random-f64", prepare: floyd_warshall::<f64> },
+    Workload { name: "repeated-searches/kronecker", prepare: repeated_searches },
+    Workload { name: "sssp/kronecker", prepare: |size| sssp(kronecker(size)?) },
+    Workload { name: "sssp/grid", prepare: |size| sssp(grid(size)?) },
+    Workload {
+        name: "components/kronecker",
+        prepare: |size| {
+            exact(kronecker(size)?, |device, graph| {
+                Ok(answer(Components::default().run(device, graph)?.labels))
+            })
+        },
+    },
+    Workload {
+        name: "triangles/kronecker",
+        prepare: |size| {
+            exact(kronecker(size.min(Size::Standard))?, |device, graph| {
+                Ok(answer(Triangles::default().run(device, graph)?.clustering))
+            })
+        },
+    },
+    Workload {
+        name: "communities/kronecker",
+        prepare: |size| {
+            exact(kronecker(size.min(Size::Standard))?, |device, graph| {
+                Ok(answer(LabelPropagation::default().run(device, graph)?.labels))
+            })
+        },
+    },
+    Workload { name: "reach/kronecker", prepare: |size| exact(kronecker(size)?, reach) },
     Workload { name: "iht/gaussian", prepare: |size| recover(size, true) },
     Workload { name: "amp/gaussian", prepare: |size| recover(size, false) },
     Workload { name: "soft-threshold/ramp", prepare: threshold },
@@ -127,6 +158,53 @@ fn bfs(NamedGraph { name, graph, source }: NamedGraph) -> Result<Job> {
     Ok(Job { input: name, work: (arcs, "arcs of the reached component"), tolerance: 0.0, run })
 }
 
+/// A job whose result is the same to the bit on every device.
+fn exact(
+    NamedGraph { name, graph, .. }: NamedGraph,
+    run: impl Fn(&Device, &Graph) -> Result<Answer> + 'static,
+) -> Result<Job> {
+    let work = (graph.edge_count() as u64, "edges");
+    Ok(Job { input: name, work, tolerance: 0.0, run: Box::new(move |device| run(device, &graph)) })
+}
+
+fn sssp(NamedGraph { name, graph, source }: NamedGraph) -> Result<Job> {
+    let count = graph.vertex_count();
+    let ends =
+        (0..count as u32).flat_map(|from| graph.neighbours(from).iter().map(move |&to| (from, to)));
+    let edges: Vec<_> = ends.filter(|(from, to)| from < to).collect();
+    let weights: Vec<f64> = generate::weights(edges.len(), 1).collect();
+    let graph =
+        Graph::builder().vertices(count).undirected(true).weighted_edges(&edges, &weights)?;
+    exact(NamedGraph { name, graph, source }, move |device, graph| {
+        Ok(answer(ShortestPaths::from_source(source).run_in::<f32>(device, graph)?.distances))
+    })
+}
+
+fn repeated_searches(size: Size) -> Result<Job> {
+    let scale = size.pick([5, 11, 11]);
+    let graph = Graph::builder().undirected(true).edges(&generate::kronecker(scale, 16, 1)?)?;
+    exact(NamedGraph { name: format!("Kronecker {scale}"), graph, source: 0 }, |device, graph| {
+        Ok(answer(
+            AllPairs::default()
+                .method(AllPairsMethod::Repeated)
+                .run_in::<f32>(device, graph)?
+                .into_vec(),
+        ))
+    })
+}
+
+fn reach(device: &Device, graph: &Graph) -> Result<Answer> {
+    let (reached, count) =
+        (Reach::from_sources(0..32).run(device, graph)?, graph.vertex_count() as u32);
+    let word = move |vertex| {
+        (0..32)
+            .filter(|&source| reached.contains(source, vertex))
+            .map(|source| f64::from(1u32 << source))
+            .sum()
+    };
+    Ok(Box::new(move || (0..count).map(word).collect()))
+}
+
 fn pagerank<T: Real + Into<f64>>(NamedGraph { name, graph, .. }: NamedGraph) -> Job {
     const ITERATIONS: usize = 20;
     Job {
@@ -154,7 +232,12 @@ fn floyd_warshall<T: Real + Into<f64>>(size: Size) -> Result<Job> {
         work: (u64::from(count).pow(3), "min-plus updates"),
         tolerance: 0.0,
         run: Box::new(move |device| {
-            Ok(answer(AllPairs::default().run_in::<T>(device, &graph)?.into_vec()))
+            Ok(answer(
+                AllPairs::default()
+                    .method(AllPairsMethod::FloydWarshall)
+                    .run_in::<T>(device, &graph)?
+                    .into_vec(),
+            ))
         }),
     })
 }

@@ -40,6 +40,16 @@ enum Command {
     Info(graph::Info),
     /// Breadth-first search: each vertex's level and parent
     Bfs(graph::Bfs),
+    /// Shortest paths from one vertex: each vertex's distance and parent
+    Sssp(graph::Sssp),
+    /// Which vertices each of several sources can reach
+    Reach(graph::Reach),
+    /// Count triangles, and find local clustering coefficients
+    Triangles(graph::Triangles),
+    /// Find weakly connected components
+    Components(graph::Components),
+    /// Find communities by label propagation
+    Communities(graph::Communities),
     /// Rank a graph's vertices
     Pagerank(graph::PageRank),
     /// Shortest paths between all pairs of vertices
@@ -66,6 +76,11 @@ fn run(Cli { command, common }: Cli) -> anyhow::Result<Outcome> {
     match command {
         Command::Info(command) => command.run(&common),
         Command::Bfs(command) => command.run(&common),
+        Command::Sssp(command) => command.run(&common),
+        Command::Reach(command) => command.run(&common),
+        Command::Triangles(command) => command.run(&common),
+        Command::Components(command) => command.run(&common),
+        Command::Communities(command) => command.run(&common),
         Command::Pagerank(command) => command.run(&common),
         Command::Apsp(command) => command.run(&common),
         Command::Recover(command) => command.run(&common),

@@ -96,16 +96,24 @@ pub trait With: Sized {
 
 impl<B> With for B {}
 
-/// Reads a file, or standard input for `-`, and names it in any error from `parse`.
-pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, formats::Error>) -> Result<T> {
-    let bytes = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        std::fs::read(path)
+/// Opens a file, or standard input for `-`, and names it in any error from `parse`.
+pub fn open<T>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+    let parsed = match path == Path::new("-") {
+        true => parse(&mut io::stdin().lock()),
+        false => {
+            std::fs::File::open(path).map_err(Into::into).and_then(|mut file| parse(&mut file))
+        }
     };
-    let parsed = bytes.map_err(anyhow::Error::new).and_then(|bytes| Ok(parse(&bytes)?));
     parsed.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// As [`open`], for a parser that needs the whole file.
+pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, formats::Error>) -> Result<T> {
+    open(path, |file| {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(parse(&bytes)?)
+    })
 }
 
 /// One run of one job.

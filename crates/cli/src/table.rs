@@ -74,46 +74,54 @@ fn io_error(error: csv::Error) -> io::Error {
     }
 }
 
-/// Writes rows under named columns. A `.npy` file gets the numbers alone, as a vector.
-pub fn write_table<'a, T: Real, const N: usize>(
+/// Writes rows under named columns. A `.npy` file gets the numbers alone: a vector, or a matrix if
+/// a row has several.
+pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
     results: &Results,
-    columns: [&str; N],
-    mut rows: impl Iterator<Item = [Cell<'a, T>; N]>,
+    columns: &[&str],
+    rows: impl Iterator<Item = Row>,
 ) -> Result<()> {
     let destination = &results.destination;
     match results.format {
         format @ Format::Csv => destination.write(|out| {
             let mut csv = csv::Writer::from_writer(out);
             csv.write_record(columns).map_err(io_error)?;
-            rows.try_for_each(|row| {
-                csv.write_record(
-                    row.each_ref()
-                        .map(|cell| cell.render(format))
-                        .iter()
-                        .map(|text| text.as_bytes()),
-                )
-            })
-            .map_err(io_error)?;
+            for row in rows {
+                row.as_ref()
+                    .iter()
+                    .try_for_each(|cell| csv.write_field(&*cell.render(format)))
+                    .map_err(io_error)?;
+                csv.write_record(None::<&[u8]>).map_err(io_error)?;
+            }
             csv.flush()
         }),
         format @ Format::Json => destination.write(|out| {
+            let keys: Vec<Value> = columns.iter().map(|&name| name.into()).collect();
             write!(out, "[")?;
             for (i, row) in rows.enumerate() {
-                let members: Vec<_> = columns
+                let members: Vec<_> = keys
                     .iter()
-                    .zip(&row)
-                    .map(|(name, cell)| format!("\"{name}\": {}", cell.render(format)))
+                    .zip(row.as_ref())
+                    .map(|(key, cell)| format!("{key}: {}", cell.render(format)))
                     .collect();
                 write!(out, "{}\n  {{{}}}", if i == 0 { "" } else { "," }, members.join(", "))?;
             }
             writeln!(out, "\n]")
         }),
         Format::Npy => {
-            let numbers = rows
-                .flatten()
-                .filter_map(|cell| if let Cell::Number(value) = cell { Some(value) } else { None });
-            let numbers: Vec<T> = numbers.collect();
-            write_array(results, &[numbers.len()], &numbers)
+            let (mut numbers, mut count) = (Vec::new(), 0);
+            for row in rows {
+                numbers.extend(row.as_ref().iter().filter_map(|cell| {
+                    if let Cell::Number(value) = cell { Some(*value) } else { None }
+                }));
+                count += 1;
+            }
+            let shape = if numbers.len() == count {
+                vec![count]
+            } else {
+                vec![count, numbers.len() / count]
+            };
+            write_array(results, &shape, &numbers)
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Graph and array files for sparsewarp.
 //!
-//! [`GraphReader`] reads edge lists, CSV and Matrix Market files, and keeps the ids as they were
+//! [`GraphReader`] reads every [`GraphFormat`], gzipped or not, and keeps the ids as they were
 //! written. [`Array`] reads `.npy`, delimited text and Matrix Market, and [`write_npy`] writes.
 //!
 //! ```
 //! use formats::GraphReader;
 //!
-//! let file = GraphReader::default().read(b"ann bob 2.5")?;
+//! let file = GraphReader::default().read("ann bob 2.5".as_bytes())?;
 //! let ann = file.ids.find("ann").expect("she is in the file");
 //! assert_eq!(file.graph.edges_from(ann).collect::<Vec<_>>(), [(1, 2.5)]);
 //! # Ok::<(), formats::Error>(())
@@ -16,6 +16,7 @@ mod array;
 mod error;
 mod graph;
 mod matrix_market;
+mod source;
 mod table;
 mod text;
 

@@ -2,8 +2,8 @@
 
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::table::RowResult;
-use crate::text::{self, quote};
+use crate::source::Source;
+use crate::text::{self, index, no_more, quote};
 
 const BANNER: &str = "%%matrixmarket";
 
@@ -23,27 +23,50 @@ pub(crate) fn has_banner(text: &str) -> bool {
     text.trim_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
 }
 
-pub(crate) fn read(text: &str) -> Result<Matrix> {
+pub(crate) fn read(mut source: Source<'_>) -> Result<Matrix> {
     let (number, banner) =
-        text::lines(text).find(|(_, line)| !line.trim().is_empty()).unwrap_or((1, ""));
-    let mut matrix = from_banner(banner).map_err(at_line(number))?;
-    let mut lines = text::content_lines(text);
+        source.take_line(|line| !line.trim().is_empty())?.unwrap_or((1, String::new()));
+    let mut matrix = from_banner(&banner).map_err(at_line(number))?;
+    let size = source.take_line(text::is_content)?;
     let (number, size) =
-        lines.next().ok_or_else(|| Error::Invalid("the file ends before its size line".into()))?;
-    let promised = matrix.read_size(size).map_err(at_line(number))?;
+        size.ok_or_else(|| Error::Invalid("the file ends before its size line".into()))?;
+    let promised = matrix.read_size(&size).map_err(at_line(number))?;
 
-    for (number, line) in lines {
-        if matrix.positions.len() == promised {
-            return Err(at_line(number)(format!("the size line promises only {promised} entries")));
-        }
-        matrix.read_entry(line).map_err(at_line(number))?;
+    let Matrix { rows, columns, dense, symmetric, .. } = matrix;
+    let has_values = matrix.values.is_some();
+    let parse = |piece: &str, _| {
+        let (mut positions, mut values) = (Vec::new(), Vec::new());
+        text::for_each_line(piece, |mut fields| {
+            if !dense {
+                positions.push((
+                    index("row", fields.next(), rows)?,
+                    index("column", fields.next(), columns)?,
+                ));
+            }
+            if has_values {
+                values.push(text::weight(fields.next())?);
+            }
+            no_more(fields)
+        })?;
+        Ok((positions, values))
+    };
+    source.parse(parse, |(positions, values)| {
+        matrix.positions.extend(positions);
+        matrix.values.iter_mut().for_each(|all| all.extend(&values));
+        Ok(())
+    })?;
+    text::check_count(
+        matrix.values.as_ref().map_or(matrix.positions.len(), Vec::len),
+        promised,
+        "entries",
+    )?;
+    if dense && rows > 0 {
+        let by_column = (0..columns as u32).flat_map(|column| {
+            (if symmetric { column } else { 0 }..rows as u32).map(move |row| (row, column))
+        });
+        matrix.positions = by_column.collect();
     }
-    match matrix.positions.len() {
-        found if found < promised => {
-            Err(Error::Invalid(format!("the file ends after {found} of its {promised} entries")))
-        }
-        _ => Ok(matrix),
-    }
+    Ok(matrix)
 }
 
 fn from_banner(banner: &str) -> std::result::Result<Matrix, String> {
@@ -88,35 +111,5 @@ impl Matrix {
         }
         (self.rows, self.columns) = (rows, columns);
         Ok(entries.unwrap_or(if self.symmetric { rows * (rows + 1) / 2 } else { rows * columns }))
-    }
-
-    fn read_entry(&mut self, line: &str) -> RowResult {
-        let mut fields = line.split_ascii_whitespace();
-        let position = match self.positions.last() {
-            _ if !self.dense => (
-                index("row", fields.next(), self.rows)?,
-                index("column", fields.next(), self.columns)?,
-            ),
-            None => (0, 0),
-            Some(&(row, column)) if row as usize + 1 < self.rows => (row + 1, column),
-            Some(&(_, column)) => (if self.symmetric { column + 1 } else { 0 }, column + 1),
-        };
-        self.positions.push(position);
-        if let Some(values) = &mut self.values {
-            values.push(
-                text::number(fields.next().unwrap_or_default()).and_then(text::finite_weight)?,
-            );
-        }
-        fields.next().map_or(Ok(()), |extra| {
-            Err(format!("{} is one field more than the banner allows", quote(extra)))
-        })
-    }
-}
-
-fn index(axis: &str, field: Option<&str>, count: usize) -> std::result::Result<u32, String> {
-    let field = field.ok_or_else(|| format!("the {axis} is missing"))?;
-    match field.parse::<u32>() {
-        Ok(index) if (1..=count).contains(&(index as usize)) => Ok(index - 1),
-        _ => Err(format!("{axis} {} is outside the range 1 to {count}", quote(field))),
     }
 }

@@ -63,17 +63,18 @@ impl Delimiter {
             Self::SemicolonsWithCommas => b';',
             Self::Blanks => {
                 let mut fields = Vec::new();
-                return text::content_lines(text).try_for_each(|(number, line)| {
+                return text::for_each_line(text, |line| {
                     fields.clear();
-                    fields.extend(line.split_ascii_whitespace());
-                    visit(&fields).map_err(at_line(number))
+                    fields.extend(line);
+                    visit(&fields)
                 });
             }
         };
         // A quote in a leading comment must not open a field.
-        let start = text::content_lines(text)
-            .next()
-            .map_or(text.len(), |(_, line)| line.as_ptr().addr() - text.as_ptr().addr());
+        let first = text::lines(text)
+            .find(|(_, line)| !line.trim_ascii().is_empty() && !is_csv_comment(line, delimiter));
+        let start =
+            first.map_or(text.len(), |(_, line)| line.as_ptr().addr() - text.as_ptr().addr());
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(delimiter)
             .has_headers(false)
@@ -86,6 +87,12 @@ impl Delimiter {
             let source = &text[from..start + reader.position().byte() as usize];
             let outcome = match more {
                 Ok(false) => return Ok(()),
+                Ok(true)
+                    if is_csv_comment(source.trim_ascii(), delimiter)
+                        && !source.trim_ascii().contains(['\r', '\n']) =>
+                {
+                    Ok(())
+                }
                 Ok(true) => visit_record(&record, source.trim_ascii(), &mut visit),
                 Err(error) => Err(error),
             };
@@ -115,7 +122,12 @@ fn visit_record(
     }
     let mut fields: Vec<&str> = record.iter().map(str::trim).collect();
     while fields.pop_if(|field| field.is_empty()).is_some() {}
-    // Names such as `#rust` are data, so a comment must stand alone or have a space after its mark.
-    let comment = text::is_comment(source) && (fields.len() == 1 || source[1..].starts_with(' '));
-    if fields.is_empty() || comment { Ok(()) } else { visit(&fields) }
+    if fields.is_empty() { Ok(()) } else { visit(&fields) }
+}
+
+/// Names such as `#rust` are data, so a comment must have no fields, or a space after its mark.
+fn is_csv_comment(line: &str, delimiter: u8) -> bool {
+    text::is_comment(line)
+        && (!line.contains(char::from(delimiter))
+            || line.trim_ascii_start()[1..].starts_with([' ', '#', '%']))
 }

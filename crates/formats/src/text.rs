@@ -1,11 +1,14 @@
 //! From bytes to text, lines and numbers.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::str::SplitAsciiWhitespace;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::Error;
-use crate::error::Result;
+use crate::error::{Result, at_line};
+use crate::table::RowResult;
 
 /// The longest piece of a file that a message quotes.
 const QUOTED_CHARS: usize = 40;
@@ -24,9 +27,6 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
         }
     };
     match text.contains('\0') {
-        true if bytes.starts_with(&[0x1F, 0x8B]) => {
-            Err(Error::Invalid("the file is gzipped: decompress it first".into()))
-        }
         true => Err(Error::Invalid(
             "the file has NUL bytes: it is binary, or UTF-16 with no byte-order mark".into(),
         )),
@@ -59,7 +59,7 @@ pub(crate) fn is_comment(line: &str) -> bool {
 
 /// The lines that are neither blank nor comments.
 pub(crate) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    lines(text).filter(|(_, line)| !line.trim_ascii().is_empty() && !is_comment(line))
+    lines(text).filter(|(_, line)| is_content(line))
 }
 
 /// Part of a file, shortened and escaped for a message.
@@ -89,5 +89,55 @@ pub(crate) fn finite_weight(weight: f64) -> std::result::Result<f64, String> {
         Ok(weight)
     } else {
         Err(format!("the weight is {weight}, which is not finite"))
+    }
+}
+
+pub(crate) fn is_content(line: &str) -> bool {
+    !line.trim_ascii().is_empty() && !is_comment(line)
+}
+
+/// Visits the blank-separated fields of each line with content.
+pub(crate) fn for_each_line<'t>(
+    text: &'t str,
+    mut visit: impl FnMut(SplitAsciiWhitespace<'t>) -> RowResult,
+) -> Result<()> {
+    content_lines(text).try_for_each(|(number, line)| {
+        visit(line.split_ascii_whitespace()).map_err(at_line(number))
+    })
+}
+
+/// An index written from 1 to `count`, counted from 0.
+pub(crate) fn index(
+    what: &str,
+    field: Option<&str>,
+    count: usize,
+) -> std::result::Result<u32, String> {
+    let field = field.ok_or_else(|| format!("the {what} is missing"))?;
+    match field.parse::<u32>() {
+        Ok(index) if (1..=count).contains(&(index as usize)) => Ok(index - 1),
+        _ => Err(format!("{what} {} is outside the range 1 to {count}", quote(field))),
+    }
+}
+
+pub(crate) fn weight(field: Option<&str>) -> std::result::Result<f64, String> {
+    number(field.unwrap_or_default()).and_then(finite_weight)
+}
+
+pub(crate) fn no_more(mut fields: SplitAsciiWhitespace<'_>) -> RowResult {
+    fields.next().map_or(Ok(()), |extra| {
+        Err(format!("{} is one field more than the format allows", quote(extra)))
+    })
+}
+
+/// A file that was cut short must not pass for a smaller one.
+pub(crate) fn check_count(found: usize, promised: usize, what: &str) -> Result<()> {
+    match found.cmp(&promised) {
+        Ordering::Equal => Ok(()),
+        Ordering::Less => {
+            Err(Error::Invalid(format!("the file ends after {found} of its {promised} {what}")))
+        }
+        Ordering::Greater => Err(Error::Invalid(format!(
+            "the file has {found} {what}, but its header promises only {promised}"
+        ))),
     }
 }

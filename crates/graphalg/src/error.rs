@@ -77,6 +77,10 @@ pub(crate) fn check_values(name: &str, values: &[f32], usable: impl Fn(f32) -> b
     }
 }
 
+pub(crate) fn verified(holds: bool, complaint: impl Display) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Unverified(complaint.to_string())) }
+}
+
 pub(crate) fn proceed(answer: ControlFlow<()>) -> Result<()> {
     answer.continue_value().ok_or(Error::Cancelled)
 }

@@ -1,6 +1,7 @@
 //! Graph analytics on an NVIDIA GPU or a multi-core CPU, with only a driver installed.
 //!
-//! Build a [`Graph`], pick a [`Device`], and run [`Bfs`], [`PageRank`] or [`AllPairs`]. A graph
+//! Build a [`Graph`], pick a [`Device`], and run [`Bfs`], [`ShortestPaths`], [`AllPairs`],
+//! [`Reach`], [`PageRank`], [`Triangles`], [`Components`] or [`LabelPropagation`]. A graph
 //! keeps what it has uploaded, so a second call on it compiles and uploads nothing.
 //!
 //! ```
@@ -26,6 +27,7 @@ mod advance;
 mod all_pairs;
 mod bfs;
 mod communities;
+mod components;
 mod error;
 pub mod generate;
 mod graph;
@@ -37,15 +39,18 @@ mod triangles;
 
 pub use ptx_launch::{Device, KernelInfo, Progress, Real, Stop};
 
-pub use all_pairs::{AllPairs, Distances, fw_inner, fw_inner_ptx};
+pub use all_pairs::{AllPairs, AllPairsMethod, Distances, fw_inner, fw_inner_ptx};
 pub use bfs::{Bfs, BfsTree, bfs_level, bfs_level_ptx};
-pub use communities::{community_label, community_label_ptx};
+pub use communities::{
+    Communities, LabelPropagation, community_label, community_label_ptx, modularity,
+};
+pub use components::{Components, Partition};
 pub use error::Error;
 pub use graph::{Duplicates, Graph, GraphBuilder};
 pub use pagerank::{PageRank, Ranks, pagerank_step, pagerank_step_ptx};
-pub use reach::{csr_spmv_bool, csr_spmv_bool_ptx};
-pub use shortest_paths::{dijkstra_relax, dijkstra_relax_ptx};
-pub use triangles::{triangle_count, triangle_count_ptx};
+pub use reach::{Reach, Reached, csr_spmv_bool, csr_spmv_bool_ptx};
+pub use shortest_paths::{PathTree, ShortestPaths, dijkstra_relax, dijkstra_relax_ptx};
+pub use triangles::{TriangleCounts, Triangles, triangle_count, triangle_count_ptx};
 
 /// The level of a vertex that was not reached, and the parent of a vertex that has none.
 pub const NONE: u32 = u32::MAX;
@@ -61,6 +66,7 @@ pub fn kernels() -> Vec<KernelInfo> {
         triangles::kernels(),
         reach::kernels(),
         communities::kernels(),
+        components::kernels(),
     ];
     groups.concat()
 }

@@ -69,6 +69,9 @@ KERNEL atomics(u64* in, u64* out) {
     if (T < 10) out[10 + T] = cells[T];
     asm volatile("red.global.min.s32 [%0], %1;" ::"l"(__cvta_generic_to_global(out + 20)), "r"((u32)in[T]));
     asm volatile("red.global.max.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(out + 21)), "r"((u32)in[T]));
+    asm volatile("red.global.min.s64 [%0], %1;" ::"l"(__cvta_generic_to_global(out + 22)), "l"(in[T]));
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(out + 23)), "l"(in[T]));
+    atomicAdd(&out[25], (u64)(atomicCAS((u32*)&out[24], 0u, ~0u) == 0));
 }
 
 // Each of the kernels below copies bytes with one spelling of a load and one of a store. C reads

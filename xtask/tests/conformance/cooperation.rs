@@ -18,6 +18,7 @@ fn copies() -> Vec<(String, String, u32)> {
         }
     }
     copies.push(("ld.relaxed.gpu.global.b32".into(), "st.relaxed.gpu.global.b32".into(), 4));
+    copies.push(("ld.relaxed.gpu.global.b64".into(), "st.relaxed.gpu.global.b64".into(), 8));
     copies
 }
 
@@ -89,7 +90,9 @@ fn atomics(x: &[u64]) -> Vec<u64> {
     let float_sum = x.iter().map(|value| (value % 100) as f64).sum::<f64>().to_bits();
     let cells =
         [sum & 0xFFFF_FFFF, sum, bits, least, greatest, float_sum, 1 << 40, 1, 64, (0..64).sum()];
-    [&cells[..], &cells, &[least, greatest]].concat()
+    let wide =
+        [x.iter().min_by_key(|&&value| value as i64), x.iter().max()].map(|value| *value.unwrap());
+    [&cells[..], &cells, &[least, greatest], &wide, &[0xFFFF_FFFF, 1]].concat()
 }
 
 pub fn check(suite: &mut Suite) {

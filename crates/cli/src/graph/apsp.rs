@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 use clap::{ArgAction, Args, ValueEnum};
-use graphalg::AllPairs;
+use graphalg::{AllPairs, AllPairsMethod};
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
-use crate::session::{Common, Outcome, Precision, Session, With};
+use crate::session::{Common, Outcome, Precision, With};
 use crate::table::{Cell, Results, write_array, write_table};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
     Auto,
     FloydWarshall,
+    Repeated,
 }
 
 #[derive(Args)]
@@ -20,7 +21,7 @@ pub struct Apsp {
     /// Print a shortest path, with the distance to each vertex on it. The matrix then needs -o
     #[arg(long, num_args = 2, action = ArgAction::Set, value_names = ["FROM", "TO"], allow_negative_numbers = true)]
     path: Vec<String>,
-    /// The algorithm; auto picks Floyd-Warshall
+    /// The algorithm; auto picks by the graph's density
     #[arg(long, default_value = "auto")]
     method: Method,
     #[command(flatten)]
@@ -37,15 +38,15 @@ impl Apsp {
     }
 
     fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
-        let (results, mut session) =
-            (common.results()?, Session::start(common, common.open_device()?)?);
-        let file = self.input.load(&mut session)?;
+        let (results, mut session, file) = self.input.start(common)?;
         let ends = find_vertices(&file, &self.path)?;
-        let all_pairs = match self.method {
-            Method::Auto | Method::FloydWarshall => {
-                AllPairs::default().with(session.progress(), AllPairs::on_progress)
-            }
+        let method = match self.method {
+            Method::Auto => AllPairsMethod::Auto,
+            Method::FloydWarshall => AllPairsMethod::FloydWarshall,
+            Method::Repeated => AllPairsMethod::Repeated,
         };
+        let all_pairs =
+            AllPairs::default().method(method).with(session.progress(), AllPairs::on_progress);
         let (distances, path) = session
             .compute(|device| {
                 let distances = all_pairs.run_in::<T>(device, &file.graph)?;
@@ -71,7 +72,7 @@ impl Apsp {
             if path.is_empty() {
                 common.say(format_args!("note: there is no path from {from} to {to}"));
             }
-            write_table(&Results::new(None)?, ["vertex", "distance"], stops.into_iter())?;
+            write_table(&Results::new(None)?, &["vertex", "distance"], stops.into_iter())?;
         }
         session.finish(format_args!("found {count}×{count} distances"))
     }

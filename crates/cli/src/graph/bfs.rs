@@ -5,7 +5,7 @@ use clap::Args;
 use graphalg::NONE;
 
 use super::{Input, find_vertices};
-use crate::session::{Common, Outcome, Session, With};
+use crate::session::{Common, Outcome, With};
 use crate::table::{Cell, write_table};
 
 #[derive(Args)]
@@ -22,9 +22,7 @@ pub struct Bfs {
 
 impl Bfs {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
-        let (results, mut session) =
-            (common.results()?, Session::start(common, common.open_device()?)?);
-        let file = self.input.load(&mut session)?;
+        let (results, mut session, file) = self.input.start(common)?;
         let bfs = graphalg::Bfs::from_sources(find_vertices(&file, &self.source)?)
             .with(self.max_depth, graphalg::Bfs::max_depth)
             .with(session.progress(), graphalg::Bfs::on_progress);
@@ -38,7 +36,7 @@ impl Bfs {
                 Cell::Text(file.ids.get(parent)),
             ]
         });
-        write_table(&results, ["vertex", "level", "parent"], rows)?;
+        write_table(&results, &["vertex", "level", "parent"], rows)?;
         let reached = tree.reached();
         session.record("reached", reached);
         session.finish(format_args!("reached {reached} vertices"))

@@ -4,6 +4,9 @@ mod apsp;
 mod bfs;
 mod info;
 mod pagerank;
+mod reach;
+mod sssp;
+mod structure;
 
 use std::path::PathBuf;
 
@@ -16,14 +19,21 @@ pub use apsp::Apsp;
 pub use bfs::Bfs;
 pub use info::Info;
 pub use pagerank::PageRank;
+pub use reach::Reach;
+pub use sssp::Sssp;
+pub use structure::{Communities, Components, Triangles};
 
-use crate::session::{Session, read};
+use crate::session::{Common, Session, open, read};
+use crate::table::Results;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     Edges,
     Csv,
     Mtx,
+    Dimacs,
+    Metis,
+    Adjacency,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,7 +45,7 @@ enum Duplicates {
 
 #[derive(Args)]
 struct Input {
-    /// An edge list, CSV or Matrix Market file, a square .npy of weights, or - for standard input
+    /// A graph file, gzipped or not, or - for standard input
     graph: PathBuf,
     /// Read the file as this, instead of detecting its format
     #[arg(long)]
@@ -63,8 +73,10 @@ impl Input {
             Some(Format::Edges) => Some(GraphFormat::Edges),
             Some(Format::Csv) => Some(GraphFormat::Csv),
             Some(Format::Mtx) => Some(GraphFormat::MatrixMarket),
-            None => GraphFormat::of_path(&self.graph)
-                .with_context(|| format!("cannot read {}", self.graph.display()))?,
+            Some(Format::Dimacs) => Some(GraphFormat::Dimacs),
+            Some(Format::Metis) => Some(GraphFormat::Metis),
+            Some(Format::Adjacency) => Some(GraphFormat::Adjacency),
+            None => GraphFormat::of_path(&self.graph),
         };
         let duplicates = match self.duplicates {
             Duplicates::Min => graphalg::Duplicates::Min,
@@ -82,9 +94,17 @@ impl Input {
         }
     }
 
+    /// Checks the output and the device, and then loads the graph.
+    fn start<'c>(&self, common: &'c Common) -> Result<(Results, Session<'c>, GraphFile)> {
+        let (results, mut session) =
+            (common.results()?, Session::start(common, common.open_device()?)?);
+        let file = self.load(&mut session)?;
+        Ok((results, session, file))
+    }
+
     fn load(&self, session: &mut Session<'_>) -> Result<GraphFile> {
         let reader = self.reader()?;
-        let file = read(&self.graph, |bytes| reader.read(bytes))?;
+        let file = open(&self.graph, |file| Ok(reader.read(file)?))?;
         let (graph, common) = (&file.graph, session.common);
         session.record("vertices", graph.vertex_count());
         session.record("edges", graph.edge_count());

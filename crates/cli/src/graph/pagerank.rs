@@ -5,7 +5,7 @@ use clap::Args;
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
-use crate::session::{Common, Outcome, Precision, Session, Usage, With};
+use crate::session::{Common, Outcome, Precision, Usage, With};
 use crate::table::{Cell, Format, write_table};
 
 #[derive(Args)]
@@ -46,15 +46,13 @@ impl PageRank {
     }
 
     fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
-        let (results, mut session) =
-            (common.results()?, Session::start(common, common.open_device()?)?);
-        if self.top.is_some() && results.format == Format::Npy {
+        if self.top.is_some() && common.results()?.format == Format::Npy {
             bail!(Usage(
                 "a .npy file cannot say which vertices are the --top ones: use .csv or .json"
                     .into()
             ));
         }
-        let file = self.input.load(&mut session)?;
+        let (results, mut session, file) = self.input.start(common)?;
         match (self.weighted, file.graph.is_weighted()) {
             (true, false) => common.say("note: the graph has no weights, so each edge counts 1"),
             (false, true) => common.say("note: the weights are ignored without --weighted"),
@@ -84,7 +82,7 @@ impl PageRank {
         let rows = rows
             .into_iter()
             .map(|(vertex, score)| [Cell::Text(file.ids.get(vertex)), Cell::Number(score)]);
-        write_table(&results, ["vertex", "score"], rows)?;
+        write_table(&results, &["vertex", "score"], rows)?;
         let summary = session.record_stop(ranks.stop, ranks.iterations, ranks.residual);
         session.finish(summary)?;
         Ok(if ranks.stop.is_converged() || self.iterations.is_some() {

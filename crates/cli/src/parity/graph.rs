@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use graphalg::{AllPairs, Bfs, Graph, NONE, PageRank, Real, generate};
+use graphalg::{
+    AllPairs, AllPairsMethod, Bfs, Components, Graph, LabelPropagation, NONE, PageRank, Reach,
+    Real, ShortestPaths, Triangles, generate,
+};
 
 use super::Check;
 
@@ -27,7 +30,7 @@ fn bfs(name: &str, graph: Rc<Graph>, bfs: Bfs) -> Check {
     })
 }
 
-fn tuned<T: Real + Into<f64>>(directed: &Rc<Graph>) -> Result<[Check; 3]> {
+fn tuned<T: Real + Into<f64>>(directed: &Rc<Graph>) -> Result<[Check; 4]> {
     let pagerank = |name: &str, pagerank: PageRank| {
         let graph = directed.clone();
         Check::rounded(name, 64.0, move |device| Ok(pagerank.run_in::<T>(device, &graph)?.scores))
@@ -36,14 +39,24 @@ fn tuned<T: Real + Into<f64>>(directed: &Rc<Graph>) -> Result<[Check; 3]> {
         &generate::kronecker(8, 4, 2)?.into_iter().chain([(0, 270), (270, 1)]).collect::<Vec<_>>(),
         false,
     )?;
+    let graph = directed.clone();
     Ok([
+        Check::rounded("shortest paths", 0.0, move |device| {
+            let paths = ShortestPaths::from_source(2);
+            let tree = paths.run_in::<T>(device, &graph)?;
+            paths.verify(&graph, &tree)?;
+            Ok(tree.distances)
+        }),
         pagerank("pagerank", PageRank::default().iterations(10)),
         pagerank(
             "pagerank weighted",
             PageRank::default().iterations(10).weighted(true).personalize([(1, 1.0), (7, 3.0)]),
         ),
         Check::rounded("all pairs", 0.0, move |device| {
-            Ok(AllPairs::default().run_in::<T>(device, &small)?.into_vec())
+            Ok(AllPairs::default()
+                .method(AllPairsMethod::FloydWarshall)
+                .run_in::<T>(device, &small)?
+                .into_vec())
         }),
     ])
 }
@@ -91,16 +104,49 @@ fn named(graph: &Rc<Graph>) -> Vec<Check> {
     ]
 }
 
+fn structure(kind: &str, graph: &Rc<Graph>) -> [Check; 5] {
+    let name = |job: &str| format!("{job} {kind}");
+    let communities = |job: &str, propagation: LabelPropagation| {
+        let graph = graph.clone();
+        Check::new(&name(job), 0.0, move |device| Ok(propagation.run(device, &graph)?.labels))
+    };
+    let [a, b, c] = [(); 3].map(|()| graph.clone());
+    [
+        Check::new(&name("components"), 0.0, move |device| {
+            Ok(Components::default().run(device, &a)?.labels)
+        }),
+        Check::new(&name("triangles"), 0.0, move |device| {
+            let found = Triangles::default().run(device, &b)?;
+            Ok(found.per_vertex.iter().map(|&count| count as f64).chain(found.clustering).collect())
+        }),
+        Check::new(&name("reach"), 0.0, move |device| {
+            let reached = Reach::from_sources(2..42).max_hops(2).run(device, &c)?;
+            Ok((0..40 * c.vertex_count())
+                .map(|i| reached.contains(i % 40, (i / 40) as u32))
+                .collect())
+        }),
+        communities("communities", LabelPropagation::default()),
+        communities("ldbc labels", LabelPropagation::default().iterations(3)),
+    ]
+}
+
 pub(super) fn checks() -> Result<Vec<Check>> {
     let (directed, undirected, grid) =
         (skewed(false)?, skewed(true)?, weighted(&generate::grid(200, 210)?, true)?);
     let mut checks = named(&undirected);
+    checks.extend(
+        structure("directed", &directed).into_iter().chain(structure("undirected", &undirected)),
+    );
     checks.extend([
         bfs("bfs skewed", undirected, Bfs::from_source(2)),
         bfs("bfs directed", directed.clone(), Bfs::from_source(1)),
         bfs("bfs deep", grid.clone(), Bfs::from_source(0).max_depth(60)),
         bfs("bfs many sources", grid, Bfs::from_sources((0..2300).map(|i| i * 18))),
     ]);
+    let few = weighted(&generate::kronecker(5, 3, 1)?, false)?;
+    checks.push(Check::new("all pairs repeated", 0.0, move |device| {
+        Ok(AllPairs::default().method(AllPairsMethod::Repeated).run(device, &few)?.into_vec())
+    }));
     checks.extend(tuned::<f32>(&directed)?);
     checks.extend(tuned::<f64>(&directed)?);
     Ok(checks)

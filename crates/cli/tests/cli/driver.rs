@@ -6,7 +6,10 @@ use std::{env, thread};
 
 use compressed_sensing::generate::SparseProblem;
 use compressed_sensing::{Amp, Iht};
-use graphalg::{AllPairs, Bfs, Device, Graph, PageRank};
+use graphalg::{
+    AllPairs, Bfs, Components, Device, Graph, LabelPropagation, PageRank, Reach, ShortestPaths,
+    Triangles,
+};
 
 use crate::{Folder, Run};
 
@@ -177,7 +180,7 @@ fn in_child(body: impl FnOnce(&dyn Fn(&str), &dyn Fn() -> usize)) {
 }
 
 /// Each job makes its own input, so that uploads are among its allocations.
-fn jobs() -> [fn(&Device) -> anyhow::Result<String>; 5] {
+fn jobs() -> [fn(&Device) -> anyhow::Result<String>; 10] {
     fn graph() -> Graph {
         Graph::builder()
             .weighted_edges(&[(0, 1), (1, 2), (2, 0), (2, 3)], &[1.0, 2.0, 3.0, 4.0])
@@ -198,6 +201,11 @@ fn jobs() -> [fn(&Device) -> anyhow::Result<String>; 5] {
                     .run(device, &graph())?
             ))
         },
+        |device| Ok(format!("{:?}", ShortestPaths::from_source(0).run(device, &graph())?)),
+        |device| Ok(format!("{:?}", Reach::from_sources([0]).run(device, &graph())?)),
+        |device| Ok(format!("{:?}", Components::default().run(device, &graph())?)),
+        |device| Ok(format!("{:?}", Triangles::default().run(device, &graph())?)),
+        |device| Ok(format!("{:?}", LabelPropagation::default().run(device, &graph())?)),
         |device| Ok(format!("{:?}", AllPairs::default().run(device, &graph())?)),
         |device| {
             Ok(format!(

@@ -93,6 +93,36 @@ fn all_pairs_and_a_path() {
 }
 
 #[test]
+fn the_other_jobs_write_ids_and_their_own_keys() {
+    let folder = Folder::with(&[("g.txt", "zoe al 2\nal bo 1\nbo zoe 4\ncy di 0\n")]);
+    for device in DEVICES {
+        let run = |job: &str| {
+            folder.run(&format!("{job} g.txt --device {device} --report r.json")).succeeds().stdout
+        };
+        assert_eq!(
+            run("sssp --source al"),
+            "vertex,distance,parent\nzoe,5,bo\nal,0,\nbo,1,al\ncy,inf,\ndi,inf,\n"
+        );
+        assert_eq!(
+            run("reach --source zoe --source cy --hops 1"),
+            "vertex,zoe,cy\nzoe,1,0\nal,1,0\nbo,0,0\ncy,0,1\ndi,0,1\n"
+        );
+        assert!(
+            run("triangles").starts_with("vertex,triangles,clustering\nzoe,1,0.5\n")
+                && folder.json("r.json")["triangles"] == 1
+        );
+        assert_eq!(run("components"), "vertex,component\nzoe,zoe\nal,zoe\nbo,zoe\ncy,cy\ndi,cy\n");
+        assert_eq!(
+            run("communities --iterations 1"),
+            "vertex,community\nzoe,al\nal,bo\nbo,al\ncy,di\ndi,cy\n"
+        );
+        assert_eq!(run("communities"), run("components").replace("component", "community"));
+        run("triangles -o t.npy");
+        assert_eq!(folder.array("t.npy").shape(), [5, 2]);
+    }
+}
+
+#[test]
 fn options_shape_the_graph() {
     let folder = Folder::with(&[("g.txt", "1 2 3\n2 1 8\n2 2 1\n"), ("v.txt", "9\n")]);
     let info =

@@ -9,6 +9,7 @@ pub(crate) use npy::is_npy;
 pub use npy::write_npy;
 
 use crate::error::Result;
+use crate::source::{Source, decompressed, read_all};
 use crate::{Error, matrix_market, text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,14 +34,15 @@ pub struct Array {
 
 impl Array {
     /// Reads a `.npy` file of floats, integers or booleans, a Matrix Market file, or delimited
-    /// text. Text always has two dimensions.
+    /// text. Any may be gzipped. Text always has two dimensions.
     pub fn read(bytes: &[u8]) -> Result<Self> {
+        let bytes = &read_all(decompressed(bytes)?)?;
         if is_npy(bytes) {
             return npy::read(bytes);
         }
         let text = text::decode(bytes)?;
         if matrix_market::has_banner(&text) {
-            Self::from_entries(matrix_market::read(&text)?)
+            Self::from_entries(matrix_market::read(Source::new(Box::new(text.as_bytes()))?)?)
         } else {
             delimited::read(&text)
         }

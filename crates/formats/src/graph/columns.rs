@@ -23,6 +23,7 @@ const END_NAMES: [(&str, &str); 14] = [
 const WEIGHT_NAMES: [&str; 10] =
     ["weight", "weights", "edgeweight", "wt", "w", "length", "distance", "dist", "cost", "value"];
 
+#[derive(Default)]
 pub(super) struct Columns {
     pub has_header: bool,
     pub ends: [usize; 2],

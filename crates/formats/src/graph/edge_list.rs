@@ -4,8 +4,9 @@ use super::Edges;
 use super::columns::Columns;
 use super::ids::Numberer;
 use crate::error::{Result, at_line};
+use crate::source::Source;
 use crate::table::Delimiter;
-use crate::{Error, text};
+use crate::text;
 
 /// The rows that are looked at to tell a header from an edge.
 const SAMPLE_ROWS: usize = 20;
@@ -23,19 +24,26 @@ fn find_columns(text: &str, delimiter: Delimiter, header: Option<bool>) -> Resul
         .transpose()
 }
 
-pub(super) fn read(
+/// KONECT says in its first comment what an edge list cannot.
+fn konect_note(head: &str) -> Option<String> {
+    match head.split_ascii_whitespace().take(2).collect::<Vec<_>>()[..] {
+        ["%", "sym"] => Some("the file says that its edges are undirected".to_owned()),
+        ["%", "bip"] => Some("the file says that it is bipartite, but equal ids in its two columns are read as one vertex".to_owned()),
+        _ => None,
+    }
+}
+
+fn parse(
     text: &str,
     delimiter: Delimiter,
-    header: Option<bool>,
-    extra_vertices: &[String],
-) -> Result<Edges> {
-    let columns = find_columns(text, delimiter, header)?;
+    columns: &Columns,
+    mut skip: bool,
+) -> Result<(Numberer, Vec<f64>)> {
     let (mut numberer, mut weights) = (Numberer::default(), Vec::new());
-    let mut skip = columns.as_ref().is_some_and(|columns| columns.has_header);
     delimiter.for_each_row(text, |fields| {
-        let Some(columns) = columns.as_ref().filter(|_| !std::mem::take(&mut skip)) else {
+        if std::mem::take(&mut skip) {
             return Ok(());
-        };
+        }
         // Named columns that we do not use may be left empty.
         if fields.len() > columns.width || (fields.len() < columns.width && !columns.has_header) {
             return Err(format!(
@@ -51,8 +59,7 @@ pub(super) fn read(
                 .filter(|field| !field.is_empty())
                 .ok_or_else(|| format!("the {name} is missing"))
         };
-        numberer.push(field(columns.ends[0], "source")?);
-        numberer.push(field(columns.ends[1], "target")?);
+        numberer.push_edge(field(columns.ends[0], "source")?, field(columns.ends[1], "target")?);
         if let Some(i) = columns.weight {
             let weight = delimiter
                 .number(field(i, "weight")?)
@@ -61,15 +68,26 @@ pub(super) fn read(
         }
         Ok(())
     })?;
+    Ok((numberer, weights))
+}
 
-    let edge_count = numberer.len() / 2;
-    extra_vertices.iter().for_each(|id| numberer.push(id));
-    if numberer.len() == 0 {
-        return Err(Error::Invalid("the file has no edges".into()));
-    }
-    let (ids, vertices) = numberer.finish()?;
-    let ends = vertices.as_chunks().0[..edge_count].iter().map(|&[from, to]| (from, to)).collect();
-    let (weighted, notes) =
-        columns.map_or((false, Vec::new()), |columns| (columns.weight.is_some(), columns.notes));
-    Ok(Edges { ids, ends, weights: weighted.then_some(weights), symmetric: false, notes })
+pub(super) fn read(
+    source: Source<'_>,
+    delimiter: Delimiter,
+    header: Option<bool>,
+    extra_vertices: &[String],
+) -> Result<Edges> {
+    let columns = find_columns(&source.head, delimiter, header)?.unwrap_or_default();
+    let notes = columns.notes.iter().cloned().chain(konect_note(&source.head)).collect();
+    let (mut numberer, mut weights) = (Numberer::default(), Vec::new());
+    source.parse(
+        |piece, is_first| parse(piece, delimiter, &columns, is_first && columns.has_header),
+        |piece| {
+            numberer.append(piece.0);
+            weights.extend(piece.1);
+            Ok(())
+        },
+    )?;
+    let (ids, ends) = numberer.finish(extra_vertices)?;
+    Ok(Edges { ids, ends, weights: columns.weight.map(|_| weights), symmetric: false, notes })
 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use crate::Error;
 use crate::error::Result;
 
@@ -63,75 +65,133 @@ impl VertexIds {
     }
 }
 
-/// Turns a sequence of ids into vertices. It hashes nothing until it meets a name.
+/// Sorting this many ids at least at a time keeps a copy of them all from ever being made.
+const SORTED_TOGETHER: usize = 1 << 16;
+
+/// Turns ids into vertices. It hashes nothing until it meets a name.
+///
+/// A key is the number itself, or once there are names, the id's order of first appearance.
 #[derive(Default)]
 pub(super) struct Numberer {
-    /// The numbers themselves, or once there are names, their order of first appearance.
-    keys: Vec<u64>,
+    /// Two for each edge.
+    ends: Vec<u64>,
+    /// Vertices that were named by themselves.
+    loose: Vec<u64>,
     names: HashMap<String, u64>,
 }
 
 impl Numberer {
-    pub fn len(&self) -> usize {
-        self.keys.len()
+    pub fn push_edge(&mut self, from: &str, to: &str) {
+        for id in [from, to] {
+            let key = self.key(id);
+            self.ends.push(key);
+        }
     }
 
-    pub fn push(&mut self, id: &str) {
+    pub fn push_vertex(&mut self, id: &str) {
+        let key = self.key(id);
+        self.loose.push(key);
+    }
+
+    #[inline]
+    fn key(&mut self, id: &str) -> u64 {
+        plain_number(id).filter(|_| self.names.is_empty()).unwrap_or_else(|| {
+            self.use_names();
+            intern(&mut self.names, id)
+        })
+    }
+
+    fn use_names(&mut self) {
         if self.names.is_empty() {
-            if let Some(number) = plain_number(id) {
-                return self.keys.push(number);
+            self.ends
+                .iter_mut()
+                .chain(&mut self.loose)
+                .for_each(|key| *key = intern(&mut self.names, &key.to_string()));
+        }
+    }
+
+    /// Adds the next piece of the file.
+    pub fn append(&mut self, mut later: Self) {
+        if !(self.names.is_empty() && later.names.is_empty()) {
+            self.use_names();
+            later.use_names();
+            let mut names: Vec<_> = later.names.into_iter().collect();
+            names.sort_unstable_by_key(|name| name.1);
+            let keys: Vec<u64> =
+                names.iter().map(|(name, _)| intern(&mut self.names, name)).collect();
+            later
+                .ends
+                .iter_mut()
+                .chain(&mut later.loose)
+                .for_each(|key| *key = keys[*key as usize]);
+        }
+        self.ends.extend(later.ends);
+        self.loose.extend(later.loose);
+    }
+
+    /// The ids, and the edges as vertices.
+    pub fn finish(mut self, extra_vertices: &[String]) -> Result<(VertexIds, Vec<(u32, u32)>)> {
+        extra_vertices.iter().for_each(|id| self.push_vertex(id));
+        let keys = || self.ends.iter().chain(&self.loose).copied();
+        let highest = keys().max().ok_or_else(|| Error::Invalid("the file has no edges".into()))?;
+        let (ids, table) = match () {
+            () if !self.names.is_empty() => order_names(self.names),
+            // A table is far quicker than a search, and affordable while the numbers are dense.
+            () if highest <= (self.ends.len() / 2 + self.loose.len()) as u64 => {
+                order_dense(keys(), highest)
             }
-            std::mem::take(&mut self.keys)
-                .into_iter()
-                .for_each(|number| self.push_name(&number.to_string()));
-        }
-        self.push_name(id);
-    }
-
-    fn push_name(&mut self, name: &str) {
-        let key = self.names.get(name).copied().unwrap_or_else(|| {
-            let next = self.names.len() as u64;
-            self.names.insert(name.to_owned(), next);
-            next
-        });
-        self.keys.push(key);
-    }
-
-    /// The ids, and the vertex for each one that was pushed.
-    pub fn finish(self) -> Result<(VertexIds, Vec<u32>)> {
-        if u32::try_from(self.keys.len() / 2).is_err() {
-            return Err(Error::Invalid(format!("there are more than {} edges", u32::MAX)));
-        }
-        let (ids, vertices) =
-            if self.names.is_empty() { number(&self.keys) } else { name(&self.keys, self.names) };
-        Ok((VertexIds(ids), vertices))
+            () => (Ids::Numbers(distinct(keys())), Vec::new()),
+        };
+        let vertex = |key: u64| match &ids {
+            Ids::Numbers(numbers) if table.is_empty() => {
+                numbers.partition_point(|&number| number < key) as u32
+            }
+            _ => table[key as usize],
+        };
+        let ends =
+            self.ends.par_chunks_exact(2).map(|ends| (vertex(ends[0]), vertex(ends[1]))).collect();
+        Ok((VertexIds(ids), ends))
     }
 }
 
-fn number(keys: &[u64]) -> (Ids, Vec<u32>) {
-    let highest = keys.iter().copied().max().unwrap_or(0);
-    if highest > 2 * keys.len() as u64 {
-        let mut numbers = keys.to_vec();
-        numbers.sort_unstable();
+fn intern(names: &mut HashMap<String, u64>, name: &str) -> u64 {
+    names.get(name).copied().unwrap_or_else(|| {
+        let next = names.len() as u64;
+        names.insert(name.to_owned(), next);
+        next
+    })
+}
+
+fn distinct(mut keys: impl Iterator<Item = u64>) -> Vec<u64> {
+    let mut numbers = Vec::new();
+    loop {
+        let known = numbers.len();
+        numbers.extend(keys.by_ref().take(known.max(SORTED_TOGETHER)));
+        if numbers.len() == known {
+            numbers.shrink_to_fit();
+            return numbers;
+        }
+        numbers.par_sort_unstable();
         numbers.dedup();
-        let vertices =
-            keys.iter().map(|key| numbers.partition_point(|number| number < key) as u32).collect();
-        return (Ids::Numbers(numbers), vertices);
     }
+}
+
+/// The ids, and the vertex for each key.
+fn order_dense(keys: impl Iterator<Item = u64>, highest: u64) -> (Ids, Vec<u32>) {
     let mut table = vec![0u32; highest as usize + 1];
-    keys.iter().for_each(|&key| table[key as usize] = 1);
+    keys.for_each(|key| table[key as usize] = 1);
     let numbers: Vec<u64> = (0..=highest).filter(|&key| table[key as usize] == 1).collect();
     (0..).zip(&numbers).for_each(|(vertex, &key)| table[key as usize] = vertex);
-    (Ids::Numbers(numbers), keys.iter().map(|&key| table[key as usize]).collect())
+    (Ids::Numbers(numbers), table)
 }
 
-fn name(keys: &[u64], names: HashMap<String, u64>) -> (Ids, Vec<u32>) {
+/// The ids, and the vertex for each key.
+fn order_names(names: HashMap<String, u64>) -> (Ids, Vec<u32>) {
     let mut names: Vec<(String, u64)> = names.into_iter().collect();
     // Negative or zero-padded numbers are kept as text, but still go in ascending order.
     let numeric = names.iter().all(|(name, _)| name.parse::<i128>().is_ok());
-    names.sort_by_cached_key(|(name, key)| (name.parse::<i128>().ok().filter(|_| numeric), *key));
-    let mut vertices = vec![0; names.len()];
-    (0..).zip(&names).for_each(|(vertex, &(_, key))| vertices[key as usize] = vertex);
-    let names = names.into_iter().map(|(name, _)| name).collect();
-    (Ids::Names(names), keys.iter().map(|&key| vertices[key as usize]).collect())
+    names.sort_unstable_by_key(|(name, key)| (numeric.then(|| name.parse::<i128>().ok()), *key));
+    let mut table = vec![0; names.len()];
+    (0..).zip(&names).for_each(|(vertex, &(_, key))| table[key as usize] = vertex);
+    (Ids::Names(names.into_iter().map(|(name, _)| name).collect()), table)
 }

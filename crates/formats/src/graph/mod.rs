@@ -1,9 +1,13 @@
 //! Graph files.
 
+mod adjacency;
 mod columns;
+mod dimacs;
 mod edge_list;
 mod ids;
+mod metis;
 
+use std::io::Read;
 use std::path::Path;
 
 use graphalg::{Graph, GraphBuilder};
@@ -12,6 +16,7 @@ pub use ids::VertexIds;
 
 use crate::array::is_npy;
 use crate::error::Result;
+use crate::source::{Source, decompressed, peek, read_all};
 use crate::table::Delimiter;
 use crate::{Array, Error, matrix_market, text};
 
@@ -25,21 +30,26 @@ pub enum GraphFormat {
     Csv,
     /// A square Matrix Market matrix in coordinate layout. Entry (i, j) is an edge from i to j.
     MatrixMarket,
+    /// The DIMACS shortest-path format, `.gr`, which is directed.
+    Dimacs,
+    /// The METIS format, which is undirected. It is never detected from the content.
+    Metis,
+    /// A vertex and then its neighbours on each line. It is never detected from the content.
+    Adjacency,
 }
 
 impl GraphFormat {
-    /// The format that a file's extension promises, if it promises one. It is an error if that is
-    /// a format which cannot be read, and might pass for an edge list.
-    pub fn of_path(path: &Path) -> Result<Option<Self>> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        match extension.as_str() {
-            "csv" | "tsv" => Ok(Some(Self::Csv)),
-            "mtx" => Ok(Some(Self::MatrixMarket)),
-            "gr" | "graph" | "metis" | "adj" | "adjlist" => Err(Error::Invalid(format!(
-                "`.{extension}` files cannot be read, only edge lists, CSV and Matrix Market; if it is one of those, give its format"
-            ))),
-            _ => Ok(None),
-        }
+    /// The format that a file's extension promises, if it promises one. A final `.gz` is passed over.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
+            "csv" | "tsv" => Self::Csv,
+            "mtx" => Self::MatrixMarket,
+            "gr" => Self::Dimacs,
+            "graph" | "metis" => Self::Metis,
+            "adj" | "adjlist" => Self::Adjacency,
+            _ => return None,
+        })
     }
 }
 
@@ -87,7 +97,8 @@ impl GraphReader {
 
     /// Adds to an edge list the vertices of a file with one id on each line.
     pub fn vertex_file(mut self, bytes: &[u8]) -> Result<Self> {
-        let text = text::decode(bytes)?;
+        let bytes = read_all(decompressed(bytes)?)?;
+        let text = text::decode(&bytes)?;
         self.vertices.extend(text::content_lines(&text).map(|(_, line)| line.trim().to_owned()));
         Ok(self)
     }
@@ -98,10 +109,12 @@ impl GraphReader {
         Self { builder, ..self }
     }
 
-    /// Reads a whole file. A square `.npy` matrix of weights is also a graph, on the ids 0 to
+    /// Reads a file, gzipped or not, in parallel.
+    ///
+    /// A square `.npy` matrix of weights is also a graph, on the ids 0 to
     /// n − 1, with infinity for no edge.
-    pub fn read(&self, bytes: &[u8]) -> Result<GraphFile> {
-        let Edges { ids, ends, weights, symmetric, notes } = self.edges(bytes)?;
+    pub fn read(&self, reader: impl Read) -> Result<GraphFile> {
+        let Edges { ids, ends, weights, symmetric, notes } = self.edges(reader)?;
         let mut builder = self.builder.clone().vertices(ids.len());
         if symmetric {
             builder = builder.undirected(true);
@@ -113,25 +126,36 @@ impl GraphReader {
         Ok(GraphFile { graph, ids, notes })
     }
 
-    fn edges(&self, bytes: &[u8]) -> Result<Edges> {
+    fn edges(&self, reader: impl Read) -> Result<Edges> {
         let sized = |edges: Result<Edges>| match self.vertices.is_empty() {
             true => edges,
-            false => {
-                Err(Error::Invalid("a matrix sets its own vertices, so none can be added".into()))
-            }
+            false => Err(Error::Invalid(
+                "this format sets its own vertices, so none can be added".into(),
+            )),
         };
-        if is_npy(bytes) {
-            return sized(from_weight_matrix(&Array::read(bytes)?));
+        let (start, reader) = peek(decompressed(reader)?)?;
+        if is_npy(&start) {
+            return sized(from_weight_matrix(&Array::read(&read_all(reader)?)?));
         }
-        let text = text::decode(bytes)?;
-        let delimiter = match self.format {
-            Some(GraphFormat::Edges) => Delimiter::Blanks,
-            None | Some(GraphFormat::Csv) if !matrix_market::has_banner(&text) => {
-                Delimiter::detect(&text)
+        let source = Source::new(reader)?;
+        let format = match self.format {
+            None | Some(GraphFormat::Csv) if matrix_market::has_banner(&source.head) => {
+                GraphFormat::MatrixMarket
             }
-            _ => return sized(from_matrix_market(matrix_market::read(&text)?)),
+            None if dimacs::has_problem_line(&source.head) => GraphFormat::Dimacs,
+            format => format.unwrap_or(GraphFormat::Csv),
         };
-        edge_list::read(&text, delimiter, self.header, &self.vertices)
+        let delimiter = match format {
+            GraphFormat::Edges => Delimiter::Blanks,
+            GraphFormat::Csv => Delimiter::detect(&source.head),
+            GraphFormat::Adjacency => return adjacency::read(source, &self.vertices),
+            GraphFormat::MatrixMarket => {
+                return sized(from_matrix_market(matrix_market::read(source)?));
+            }
+            GraphFormat::Dimacs => return sized(dimacs::read(source)),
+            GraphFormat::Metis => return sized(metis::read(source)),
+        };
+        edge_list::read(source, delimiter, self.header, &self.vertices)
     }
 }
 

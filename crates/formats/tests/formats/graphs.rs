@@ -71,7 +71,8 @@ fn guesses_are_noted_and_can_be_overruled() {
 
 #[test]
 fn a_vertex_file_adds_vertices() {
-    let file = GraphReader::default().vertex_file(b"5\n1\n").unwrap().read(b"9 1").unwrap();
+    let file =
+        GraphReader::default().vertex_file(b"5\n1\n").unwrap().read("9 1".as_bytes()).unwrap();
     assert_eq!((file.graph.vertex_count(), file.ids.find("5")), (3, Some(1)));
 }
 
@@ -103,7 +104,7 @@ fn faults_name_their_cause_and_line() {
         (market("2 2 1\n0 1"), "line 3: row `0` is outside the range 1 to 2"),
         (market("2 2 1\n1 3"), "line 3: column `3` is outside the range 1 to 2"),
         (market("2 2 2\n1 2"), "ends after 1 of its 2 entries"),
-        (market("2 2 1\n1 2\n2 1"), "line 4: the size line promises only 1"),
+        (market("2 2 1\n1 2\n2 1"), "has 2 entries, but its header promises only 1"),
         (market("2 2 1\n1 2 5"), "line 3: `5` is one field more"),
         (market("2 3 0"), "needs a square matrix"),
         (market("2 2"), "line 2: expected the rows, columns and entries"),
@@ -121,5 +122,74 @@ fn faults_name_their_cause_and_line() {
     ] {
         assert_fails(read(text), message);
     }
-    assert_fails(GraphFormat::of_path(Path::new("roads.graph")), "`.graph` files cannot be read");
+}
+
+fn read_as(name: &str, text: &str) -> Result<GraphFile, formats::Error> {
+    GraphReader::default().format(GraphFormat::of_path(Path::new(name))).read(text.as_bytes())
+}
+
+#[test]
+fn dimacs_metis_and_adjacency_lists() {
+    let dimacs = "c roads\np sp 3 2\nc more\na 1 3 7\na 3 1 -2\n";
+    assert_eq!(
+        [arcs(&read_as("a.gr.gz", dimacs).unwrap()), arcs(&read(dimacs).unwrap())],
+        ["1>3:7 3>1:-2"; 2]
+    );
+    let metis = read_as("a.graph", "% note\n4 1\n3 \n\n1\n").unwrap();
+    assert_eq!((arcs(&metis), metis.graph.vertex_count()), ("1>3:1 3>1:1".into(), 4));
+    assert_eq!(arcs(&read_as("a.metis", "2 1 011 2\n8 9 2 5\n8 9 1 5").unwrap()), "1>2:5 2>1:5");
+    let adjacency = read_as("a.adj", "5 7 2\n9\n2 5").unwrap();
+    assert_eq!((arcs(&adjacency), adjacency.graph.vertex_count()), ("2>5:1 5>2:1 5>7:1".into(), 4));
+    assert_eq!(
+        read("% sym unweighted\n1 2").unwrap().notes,
+        ["the file says that its edges are undirected"]
+    );
+    for (name, text, message) in [
+        ("a.gr", "p sp 2 2\na 1 2 1", "ends after 1 of its 2 arcs"),
+        ("a.gr", "c\np sp 2 1\na 1 3 1", "line 3: vertex `3` is outside the range 1 to 2"),
+        ("a.gr", "a 1 2 1", "line 1: expected `p sp"),
+        ("a.graph", "3 2\n2\n1", "ends after 2 of its 4 edge ends"),
+        ("a.graph", "3 1\n2\n\n1", "not listed alike"),
+        ("a.graph", "2 1\n2\n0", "line 3: neighbour `0` is outside"),
+        ("a.graph", "2 1\n1\n2", "vertex 1 lists itself"),
+        ("a.graph", "2 1 1\n2", "line 2: a number is missing"),
+    ] {
+        assert_fails(read_as(name, text), message);
+    }
+}
+
+#[test]
+fn gzipped_files_read_alike_and_must_be_whole() {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, b"1 2 0.5\n2 30 4\n").unwrap();
+    let bytes = encoder.finish().unwrap();
+    assert_eq!(arcs(&read(&bytes).unwrap()), "1>2:0.5 2>30:4");
+    assert_fails(read(&bytes[..bytes.len() - 3]), "cut short");
+}
+
+/// Long enough for many pieces, with quoted line breaks and a late change from numbers to names.
+#[test]
+fn long_files_lose_nothing_between_pieces() {
+    const EDGES: usize = 150_000;
+    let ids: [fn(usize) -> String; 4] = [
+        |i| i.to_string(),
+        |i| (i * 1_000_003).to_string(),
+        |i| if i < 100_000 { i.to_string() } else { format!("#{i}") },
+        |i| format!("\"{i}\nx\""),
+    ];
+    for (id, ending) in ids.into_iter().zip(["\r", "\r\n", "\n", "\n"]) {
+        let rows: String =
+            (0..EDGES).map(|i| format!("{},{},{i}{ending}", id(i), id(i + 1))).collect();
+        let text = format!("from,to,weight{ending}{rows}");
+        let GraphFile { graph, ids, .. } = read(&text).unwrap();
+        assert_eq!(graph.edge_count(), EDGES);
+        for i in 0..EDGES {
+            assert!(
+                graph.edges_from(i as u32).eq([(i as u32 + 1, i as f64)])
+                    && ids.get(i as u32).unwrap() == id(i).trim_matches('"')
+            );
+        }
+        let line = text.matches(&ending[..1]).count() + 1;
+        assert_fails(read(text + "1,2,x"), &format!("line {line}: the weight"));
+    }
 }

@@ -32,6 +32,14 @@ impl QueueBuffers {
     }
 }
 
+/// One arc, and its position in the rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge<'k> {
+    pub source: Val<'k, u32>,
+    pub target: Val<'k, u32>,
+    pub arc: Val<'k, u32>,
+}
+
 /// The entries `head..tail` of a queue, which own the arcs numbered `first_arc..end_arc`.
 #[derive(Clone, Copy)]
 pub(crate) struct Window<'k> {
@@ -100,14 +108,14 @@ fn owner_of<'k>(
 
 /// Shares the arcs of a window, which must have some, among all warps of the grid.
 ///
-/// `visit(real, source, target)` runs on whole warps. Past the last arc, `real` is false and the
+/// `visit(real, edge)` runs on whole warps. Past the last arc, `real` is false and the
 /// last arc is repeated.
 pub(crate) fn for_each_arc<'k>(
     k: &'k Emitter,
     rows: Params<'k, Rows<'_>>,
     queue: Params<'k, Queue<'_>>,
     window: Window<'k>,
-    visit: impl FnOnce(Val<'k, bool>, Val<'k, u32>, Val<'k, u32>),
+    visit: impl FnOnce(Val<'k, bool>, Edge<'k>),
 ) {
     let (lane, last) = (k.lane(), window.arcs() - 1);
     let share = last / k.thread_count() + 1;
@@ -130,7 +138,7 @@ pub(crate) fn for_each_arc<'k>(
             position.update(|position| {
                 position + finishes_row.select(owner + 1, owner).shuffle(WARP - 1)
             });
-            visit(wanted.le(last), source, rows.targets.load(arc));
+            visit(wanted.le(last), Edge { source, target: rows.targets.load(arc), arc });
         });
     });
 }

@@ -2,6 +2,8 @@
 
 mod frontier;
 mod rows;
+mod worklist;
 
-pub(crate) use frontier::{Queue, QueueBuffers, Window, append, for_each_arc, queue_end};
+pub(crate) use frontier::{Edge, Queue, QueueBuffers, Window, append, for_each_arc, queue_end};
 pub(crate) use rows::{Row, fold_rows};
+pub(crate) use worklist::{Worklist, WorklistBuffers, collect, follow, mark};

@@ -2,14 +2,14 @@
 //!
 //! The matrix is padded to whole tiles. Each round closes one tile on the diagonal, extends it to
 //! its row and column of tiles, and then updates the rest. The last two phases are min-plus matrix
-//! products, and nearly all of the work.
+//! products, and nearly all of the work. A sparse graph is better served by a search from each vertex.
 
 mod cpu;
-mod cycle;
 mod gpu;
 mod inner;
 mod kernels;
 mod path;
+mod repeated;
 
 use std::ops::ControlFlow;
 
@@ -17,9 +17,10 @@ use ptx_launch::{Device, KernelInfo, Observer, Progress, Real};
 
 pub use inner::{fw_inner, fw_inner_ptx};
 
-use crate::error::{Result, ensure, proceed};
+use crate::error::{Result, ensure, proceed, verified};
 use crate::memory::reserve;
-use crate::{Error, Graph};
+use crate::shortest_paths::{Lengths, cycle};
+use crate::{Graph, ShortestPaths};
 
 /// The length of a shortest path between every two vertices. Weights are lengths, and may be
 /// negative.
@@ -36,7 +37,22 @@ use crate::{Error, Graph};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct AllPairs {
+    method: AllPairsMethod,
     observer: Observer,
+}
+
+/// How [`AllPairs`] works.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AllPairsMethod {
+    /// Repeated searches for a sparse graph without negative weights on the CPU, and otherwise
+    /// Floyd-Warshall. A GPU runs that faster than it can launch a search for each vertex.
+    #[default]
+    Auto,
+    /// Blocked Floyd-Warshall: n³ work, whatever the edges.
+    FloydWarshall,
+    /// A single-source search from each vertex.
+    Repeated,
 }
 
 /// The result of [`AllPairs`]: a square matrix, with infinity where there is no path.
@@ -84,12 +100,17 @@ trait Rounds<T> {
 }
 
 impl AllPairs {
+    /// Sets the algorithm.
+    pub fn method(self, method: AllPairsMethod) -> Self {
+        Self { method, ..self }
+    }
+
     /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
     pub fn on_progress(
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback) }
+        Self { observer: Observer::new(callback), ..self }
     }
 
     /// Runs in `f64`.
@@ -102,20 +123,38 @@ impl AllPairs {
         let count = graph.vertex_count();
         // On any device the result comes to the host, so see first that it can.
         reserve_matrix::<T>(count)?;
-        check_range::<T>(graph)?;
+        let suits_searches = !Lengths::of::<T>(graph)?.any_negative && repeated::is_faster(graph);
         let values = device.dispatch(
-            |gpu| self.solve(gpu::Matrix::new(gpu, graph, self.observer.is_listening())?, count),
-            || self.solve(cpu::Matrix::new(graph)?, count),
+            |gpu| match self.method {
+                AllPairsMethod::Repeated => repeated::solve(Some(gpu), graph, &self.observer),
+                _ => self.solve(gpu::Matrix::new(gpu, graph, self.observer.is_listening())?, count),
+            },
+            || match (self.method, suits_searches) {
+                (AllPairsMethod::Repeated, _) | (AllPairsMethod::Auto, true) => {
+                    repeated::solve(None, graph, &self.observer)
+                }
+                _ => self.solve(cpu::Matrix::new(graph)?, count),
+            },
         )?;
-        if values.iter().step_by(count + 1).all(|&to_itself: &T| to_itself >= T::zero()) {
-            return Ok(Distances { count, values });
-        }
-        Err(match cycle::vertex_on_negative_cycle(graph) {
-            Some(vertex) => Error::NegativeCycle { vertex },
-            None => Error::Invalid(format!(
-                "a cycle is so close to length 0 that rounding in {} makes it negative",
-                T::NAME
-            )),
+        let sound = values.iter().step_by(count + 1).all(|&to_itself: &T| to_itself >= T::zero());
+        if sound { Ok(Distances { count, values }) } else { Err(cycle::error::<T>(graph, None)) }
+    }
+
+    /// Checks each row of `distances` against a single-source search in `f64`, allowing for rounding.
+    pub fn verify<T: Real>(&self, graph: &Graph, distances: &Distances<T>) -> Result<()> {
+        verified(distances.count == graph.vertex_count(), "the distances are for another graph")?;
+        let rows = distances.values.chunks(distances.count.max(1));
+        (0..).zip(rows).try_for_each(|(from, row)| {
+            let exact = ShortestPaths::from_source(from).distances::<f64>(None, graph)?;
+            let scale = exact
+                .iter()
+                .filter(|length| length.is_finite())
+                .fold(0.0, |most: f64, length| most.max(length.abs()));
+            let slack = 2.0 * scale * row.len() as f64 * T::epsilon().widen();
+            let close = row.iter().zip(exact).all(|(found, exact)| {
+                found.widen() == exact || (found.widen() - exact).abs() <= slack
+            });
+            verified(close, format_args!("a search from {from} finds other distances"))
         })
     }
 
@@ -137,20 +176,6 @@ impl AllPairs {
 
 fn reserve_matrix<T: Real>(side: usize) -> Result<Vec<T>> {
     reserve(side.saturating_mul(side), format_args!("a {side}×{side} matrix of {}", T::NAME))
-}
-
-/// A length that overflowed would pass for "no path", so refuse weights that could.
-fn check_range<T: Real>(graph: &Graph) -> Result<()> {
-    let Some(weights) = &graph.outgoing.weights else { return Ok(()) };
-    let heaviest = |row| {
-        weights[graph.outgoing.span(row)]
-            .iter()
-            .fold(0.0, |most: f64, weight| most.max(weight.abs()))
-    };
-    let longest: f64 = (0..graph.vertex_count()).map(heaviest).sum();
-    let complaint =
-        format_args!("path lengths could reach {longest:e}, which overflows {}", T::NAME);
-    ensure(longest <= T::max_value().widen() / 2.0, complaint)
 }
 
 pub(crate) fn kernels() -> Vec<KernelInfo> {

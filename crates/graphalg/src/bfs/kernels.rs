@@ -6,7 +6,7 @@ use ptx_launch::{Buffer, Kernel, Params, parameters};
 
 use super::{ALPHA, BETA};
 use crate::NONE;
-use crate::advance::{Queue, Row, Window, append, for_each_arc, queue_end};
+use crate::advance::{Edge, Queue, Row, Window, append, for_each_arc, queue_end};
 use crate::graph::Rows;
 
 /// The words of the state, which starts as zeros.
@@ -93,9 +93,15 @@ fn claim<'k>(
 
 fn push<'k>(k: &'k Emitter, search: Params<'k, Search<'_>>, state: State<'k>) {
     let bitmap = search.visited.at(state.bitmap);
-    for_each_arc(k, search.outgoing, search.queue, state.frontier, |real, source, target| {
-        adopt(k, search, claim(k, bitmap, real, target), [target, source, state.level]);
-    });
+    for_each_arc(
+        k,
+        search.outgoing,
+        search.queue,
+        state.frontier,
+        |real, Edge { source, target, .. }| {
+            adopt(k, search, claim(k, bitmap, real, target), [target, source, state.level]);
+        },
+    );
 }
 
 parameters! {

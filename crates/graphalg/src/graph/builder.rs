@@ -125,6 +125,9 @@ impl GraphBuilder {
             merged_edges: kept().count() - edge_count,
             incoming: Default::default(),
             rank_layouts: Default::default(),
+            lengths: Default::default(),
+            oriented: Default::default(),
+            voters: Default::default(),
         })
     }
 }

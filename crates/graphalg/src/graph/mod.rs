@@ -1,6 +1,7 @@
 //! The graph type: validated compressed sparse rows, and whatever has been derived from them.
 
 mod builder;
+mod convert;
 mod csr;
 mod upload;
 
@@ -8,11 +9,14 @@ use std::sync::OnceLock;
 
 pub use builder::{Duplicates, GraphBuilder};
 pub(crate) use csr::{Csr, split_mut};
-pub(crate) use upload::Rows;
+pub(crate) use upload::{Rows, UploadedRows};
 
 use crate::Error;
+use crate::communities::Voters;
 use crate::error::{Result, ensure};
 use crate::pagerank::Layout;
+use crate::shortest_paths::Lengths;
+use crate::triangles::Oriented;
 
 /// An immutable graph on the vertices `0..vertex_count()`, with optional weights.
 ///
@@ -38,6 +42,9 @@ pub struct Graph {
     incoming: OnceLock<Csr>,
     /// Without weights, and with them.
     pub(crate) rank_layouts: [OnceLock<Layout>; 2],
+    pub(crate) lengths: OnceLock<Lengths>,
+    pub(crate) oriented: OnceLock<Oriented>,
+    pub(crate) voters: OnceLock<Voters>,
 }
 
 impl Graph {
@@ -90,15 +97,11 @@ impl Graph {
 
     /// Row v lists the vertices that have an edge to v.
     pub(crate) fn incoming(&self) -> &Csr {
-        if !self.directed {
-            return &self.outgoing;
+        if self.directed {
+            kept(&self.incoming, || self.outgoing.transposed())
+        } else {
+            &self.outgoing
         }
-        // Made outside the cell's lock: while rayon waits, this thread may take up another job on
-        // the same graph.
-        self.incoming.get().unwrap_or_else(|| {
-            let incoming = self.outgoing.transposed();
-            self.incoming.get_or_init(|| incoming)
-        })
     }
 
     pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {
@@ -110,4 +113,13 @@ impl Graph {
         let (len, count) = (values.len(), self.vertex_count());
         ensure(len == count, format_args!("`{name}` has {len} values for {count} vertices"))
     }
+}
+
+/// The cell's value, made on first use. It is made outside the cell's lock: while rayon waits, this
+/// thread may take up another job on the same graph.
+pub(crate) fn kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
 }

@@ -1,16 +1,23 @@
 use std::ops::ControlFlow;
 
-use graphalg::{AllPairs, Device, Error, Graph};
+use graphalg::{AllPairs, AllPairsMethod, Device, Error, Graph};
 use testkit::{assert_fails, scattered};
 
 use crate::{vertices, weighted};
 
-testkit::on_every_device!(matches_the_oracle, known_distances, negative_cycles, paths, cancelling);
+testkit::on_every_device!(
+    matches_the_oracle,
+    known_distances,
+    negative_cycles,
+    paths,
+    every_method,
+    cancelling
+);
 
 const INF: f64 = f64::INFINITY;
 
 /// Sparse, so that paths cross many tiles. Heights make edges negative, but never cycles.
-fn hilly(count: usize) -> Graph {
+pub fn hilly(count: usize) -> Graph {
     let (ends, heights) =
         (scattered(5 * count / 2 * 2, count.max(1) as u32, 1), scattered(count, 30, 2));
     let edges: Vec<(u32, u32)> = ends.chunks(2).map(|pair| (pair[0], pair[1])).collect();
@@ -123,6 +130,21 @@ fn cancelling(device: &Device) {
     let cancelled =
         AllPairs::default().on_progress(|_| ControlFlow::Break(())).run(device, &hilly(3));
     assert_eq!(cancelled.unwrap_err(), Error::Cancelled);
+}
+
+fn every_method(device: &Device) {
+    let graph = hilly(40);
+    for method in [AllPairsMethod::Auto, AllPairsMethod::FloydWarshall, AllPairsMethod::Repeated] {
+        let all_pairs = AllPairs::default().method(method);
+        let distances = all_pairs.run(device, &graph).unwrap();
+        all_pairs.verify(&graph, &distances).unwrap();
+        assert_fails(all_pairs.verify(&crate::irregular(40, false), &distances), "other distances");
+        assert!(distances.into_vec() == oracle(&graph));
+        assert_fails(
+            all_pairs.run(device, &weighted(&[(0, 1, 1.0), (1, 0, -2.0)])),
+            "negative length",
+        );
+    }
 }
 
 #[test]

@@ -63,6 +63,17 @@ fn bad_edges_are_refused() {
 }
 
 #[test]
+fn rows_are_validated() {
+    let csr = |offsets, targets| Graph::builder().csr(offsets, targets, None);
+    let graph = Graph::builder().csr(&[0, 2, 2, 2], &[2, 1], Some(&[5.0, 7.0])).unwrap();
+    assert!(graph.vertex_count() == 3 && graph.edges_from(0).eq([(1, 7.0), (2, 5.0)]));
+    assert_fails(csr(&[], &[]), "must start at 0");
+    assert_fails(csr(&[0, 2], &[0]), "end at the 1 targets");
+    assert_fails(csr(&[0, 5, 1], &[0]), "fall after position 1");
+    assert_fails(csr(&[0, 1], &[1]), "no vertex 1");
+}
+
+#[test]
 fn generators_are_seeded_and_have_the_right_shape() {
     assert_eq!(
         generate::grid(2, 3).unwrap(),

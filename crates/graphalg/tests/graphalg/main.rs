@@ -5,6 +5,8 @@ mod bfs;
 mod building;
 mod named;
 mod pagerank;
+mod properties;
+mod shortest_paths;
 mod signatures;
 
 use graphalg::Graph;

@@ -9,7 +9,7 @@ use crate::graph::Rows;
 use crate::{Error, Graph};
 
 parameters! {
-    struct DijkstraRelax<'a> {
+    pub(super) struct DijkstraRelax<'a> {
         rows: Rows<'a>,
         weights: &'a Buffer<f32>,
         dist: &'a mut Buffer<f32>,
@@ -93,8 +93,4 @@ pub fn dijkstra_relax(
     )?;
     dist.copy_from_slice(&lowered);
     Ok(frontier)
-}
-
-pub(crate) fn kernels() -> Vec<KernelInfo> {
-    vec![KernelInfo::of::<DijkstraRelax>()]
 }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::graph::Rows;
 
 parameters! {
-    struct CsrSpmvBool<'a> {
+    pub(super) struct CsrSpmvBool<'a> {
         rows: Rows<'a>,
         x: &'a Buffer<u32>,
         y: &'a mut Buffer<u32>,
@@ -54,8 +54,4 @@ pub fn csr_spmv_bool(device: &Device, graph: &Graph, x: &[u32]) -> Result<Vec<u3
             Ok((0..n).into_par_iter().map(bits).collect())
         },
     )
-}
-
-pub(crate) fn kernels() -> Vec<KernelInfo> {
-    vec![KernelInfo::of::<CsrSpmvBool>()]
 }

@@ -13,7 +13,7 @@ use crate::{Error, Graph};
 const MOST_NEIGHBOURS: usize = 92_682;
 
 parameters! {
-    struct TriangleCount<'a> {
+    pub(super) struct TriangleCount<'a> {
         rows: Rows<'a>,
         count: &'a mut Buffer<u32>,
         n: u32,
@@ -100,8 +100,4 @@ pub fn triangle_count(device: &Device, graph: &Graph) -> Result<Vec<u32>> {
         },
         || Ok((0..n).into_par_iter().map(|u| count_at(graph, u) as u32).collect()),
     )
-}
-
-pub(crate) fn kernels() -> Vec<KernelInfo> {
-    vec![KernelInfo::of::<TriangleCount>()]
 }

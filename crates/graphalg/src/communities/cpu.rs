@@ -1,0 +1,69 @@
+//! Rounds of label propagation on the CPU.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::{Rounds, Voters};
+use crate::Graph;
+use crate::error::Result;
+use crate::graph::Csr;
+
+/// The vertices that a thread takes at least.
+const BATCH: usize = 256;
+
+/// The most frequent label in a vertex's row. A tie goes to its own if it is `loyal`, and otherwise
+/// to the smallest. `votes` is scratch space.
+pub(super) fn winner(
+    rows: &Csr,
+    labels: &[u32],
+    vertex: usize,
+    loyal: bool,
+    votes: &mut Vec<u32>,
+) -> u32 {
+    let (own, row) = (labels[vertex], rows.row(vertex));
+    votes.clear();
+    votes.extend(row.iter().map(|&next| labels[next as usize]).filter(|&label| label != own));
+    let for_own = row.len() - votes.len();
+    // After the first rounds, most vertices agree with most of their neighbours.
+    if for_own > votes.len() {
+        return own;
+    }
+    votes.sort_unstable();
+    let rivals = votes.chunk_by(u32::eq).map(|same| (same.len(), false, Reverse(same[0])));
+    rivals.fold((for_own, loyal, Reverse(own)), Ord::max).2.0
+}
+
+pub(super) struct Election<'g> {
+    pub graph: &'g Graph,
+    pub labels: Vec<u32>,
+}
+
+impl Election<'_> {
+    fn update(&mut self, vertices: impl IndexedParallelIterator<Item = u32>, loyal: bool) -> bool {
+        let (rows, labels) = (Voters::of(self.graph).rows(self.graph), &self.labels);
+        let winners = vertices.with_min_len(BATCH).map_init(Vec::new, |votes, vertex| {
+            (vertex as usize, winner(rows, labels, vertex as usize, loyal, votes))
+        });
+        let changes: Vec<(usize, u32)> =
+            winners.filter(|&(vertex, label)| labels[vertex] != label).collect();
+        changes.iter().for_each(|&(vertex, label)| self.labels[vertex] = label);
+        !changes.is_empty()
+    }
+}
+
+impl Rounds for Election<'_> {
+    fn vote(&mut self, synchronous: bool) -> Result<bool> {
+        if synchronous {
+            return Ok(self.update((0..self.labels.len() as u32).into_par_iter(), false));
+        }
+        let colours = Voters::of(self.graph).colours(self.graph);
+        Ok((0..colours.rows()).fold(false, |changed, colour| {
+            self.update(colours.row(colour).par_iter().copied(), true) | changed
+        }))
+    }
+
+    fn labels(self) -> Result<Vec<u32>> {
+        Ok(self.labels)
+    }
+}

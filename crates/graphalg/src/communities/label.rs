@@ -1,0 +1,68 @@
+//! The named kernel `community_label`: one synchronous round of label propagation.
+
+use ptx_launch::ptx::Emitter;
+use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
+use rayon::prelude::*;
+
+use super::cpu::winner;
+use super::tally::most_frequent;
+use crate::Graph;
+use crate::advance::Row;
+use crate::error::Result;
+use crate::graph::Rows;
+
+parameters! {
+    pub(super) struct CommunityLabel<'a> {
+        rows: Rows<'a>,
+        label_in: &'a Buffer<u32>,
+        label_out: &'a mut Buffer<u32>,
+        n: u32,
+    }
+}
+
+impl Kernel for CommunityLabel<'_> {
+    const NAME: &'static str = "community_label";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        let vertex = k.global_thread();
+        let real = vertex.lt(p.n);
+        let (row, own) = (Row::load(p.rows, vertex, real), p.label_in.load_if(real, vertex, 0));
+        let winner = most_frequent(k, row, own, k.constant(false), |arc| {
+            p.label_in.load(p.rows.targets.load(arc))
+        });
+        k.when(real, || p.label_out.store(vertex, winner));
+    }
+}
+
+/// PTX for `community_label_kernel(row_ptr, col_idx, label_in, label_out, n: u32)`, which does
+/// what [`community_label`] does. A neighbour listed twice votes twice.
+pub fn community_label_ptx(sm: u32) -> String {
+    KernelInfo::of::<CommunityLabel>().ptx(sm)
+}
+
+/// For each vertex, the most frequent label among its neighbours: the smallest on a tie, and its
+/// own if it has no neighbours. Exact at any degree.
+pub fn community_label(device: &Device, graph: &Graph, labels: &[u32]) -> Result<Vec<u32>> {
+    graph.check_per_vertex("labels", labels)?;
+    let n = labels.len() as u32;
+    device.dispatch(
+        |gpu| {
+            let (rows, mut next) = (graph.outgoing.on(gpu)?, gpu.allocate(labels.len())?);
+            let kernel = CommunityLabel {
+                rows: rows.rows(),
+                label_in: &gpu.upload(labels)?,
+                label_out: &mut next,
+                n,
+            };
+            // SAFETY: the rows are valid, and both arrays have `n` elements.
+            unsafe { gpu.launch(Grid::threads(n), kernel) }?;
+            Ok(next.download()?)
+        },
+        || {
+            let vote = |votes: &mut Vec<u32>, vertex| {
+                winner(&graph.outgoing, labels, vertex, false, votes)
+            };
+            Ok((0..labels.len()).into_par_iter().map_init(Vec::new, vote).collect())
+        },
+    )
+}

@@ -1,0 +1,148 @@
+//! Label propagation (Raghavan, Albert and Kumara, 2007).
+//!
+//! Each vertex takes the most frequent label among its neighbours. Done all at once, as LDBC
+//! specifies, labels can swap for ever. So by default vertices are coloured so that no neighbours
+//! share a colour, colours take turns, and a vertex keeps its label on a tie. Every change then
+//! adds an edge whose ends agree, so it must settle, and it does so alike on every device.
+
+mod cpu;
+mod gpu;
+mod label;
+mod tally;
+mod voters;
+
+use std::ops::ControlFlow;
+
+use ptx_launch::{Device, KernelInfo, Observer, Progress};
+
+pub use label::{community_label, community_label_ptx};
+pub(crate) use voters::Voters;
+pub use voters::modularity;
+
+use crate::components::count_roots;
+use crate::error::{Result, ensure, proceed, verified};
+use crate::{Graph, NONE};
+
+/// Community detection by label propagation. Each arc is a vote at both of its ends; weights and
+/// self-loops are ignored.
+///
+/// ```
+/// use graphalg::{Device, Graph, LabelPropagation};
+///
+/// let graph = Graph::builder().undirected(true).edges(&[(0, 1), (0, 2), (3, 4)])?;
+/// let found = LabelPropagation::default().run(&Device::auto(), &graph)?;
+/// assert_eq!((found.labels, found.converged), (vec![0, 0, 0, 3, 3], true));
+/// # Ok::<(), graphalg::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct LabelPropagation {
+    rounds: Option<usize>,
+    initial: Option<Vec<u32>>,
+    observer: Observer,
+}
+
+/// The result of [`LabelPropagation`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Communities {
+    /// Each vertex's label. Once settled, it is the smallest vertex of its community; after
+    /// synchronous rounds, it is the label that it then has.
+    pub labels: Vec<u32>,
+    /// The number of distinct labels.
+    pub count: usize,
+    /// The [`modularity`] of the labels.
+    pub modularity: f64,
+    /// The rounds run.
+    pub iterations: usize,
+    /// Whether the last round changed nothing.
+    pub converged: bool,
+}
+
+/// Whole rounds on one device.
+trait Rounds {
+    /// Runs one, either all at once or colour by colour, and says whether a label changed.
+    fn vote(&mut self, synchronous: bool) -> Result<bool>;
+    fn labels(self) -> Result<Vec<u32>>;
+}
+
+impl LabelPropagation {
+    /// Runs this many synchronous rounds by LDBC's rule, in which the smallest label wins a tie,
+    /// instead of settling.
+    pub fn iterations(self, rounds: usize) -> Self {
+        Self { rounds: Some(rounds), ..self }
+    }
+
+    /// Starts from these labels. By default every vertex has its own; in synchronous rounds, that
+    /// is its number.
+    pub fn initial_labels(self, labels: Vec<u32>) -> Self {
+        Self { initial: Some(labels), ..self }
+    }
+
+    /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    fn start(&self, graph: &Graph) -> Result<Vec<u32>> {
+        ensure(self.rounds != Some(0), "label propagation needs at least one iteration")?;
+        // In order of number, the smallest label would flood a graph whose numbering is local.
+        let own = |vertex| if self.rounds.is_some() { vertex } else { voters::scramble(vertex) };
+        let labels = self
+            .initial
+            .clone()
+            .unwrap_or_else(|| (0..graph.vertex_count() as u32).map(own).collect());
+        graph.check_per_vertex("labels", &labels).map(|()| labels)
+    }
+
+    /// Finds communities.
+    pub fn run(&self, device: &Device, graph: &Graph) -> Result<Communities> {
+        let (start, voters) = (self.start(graph)?, Voters::of(graph));
+        let (labels, iterations, converged) = device.dispatch(
+            |gpu| self.propagate(gpu::Election::new(gpu, graph, &start)?),
+            || self.propagate(cpu::Election { graph, labels: start.clone() }),
+        )?;
+        let smallest = voters::by_smallest_vertex(&labels);
+        let (count, modularity) = (count_roots(&smallest), voters.modularity(graph, &smallest));
+        let labels = if self.rounds.is_some() { labels } else { smallest };
+        Ok(Communities { labels, count, modularity, iterations, converged })
+    }
+
+    fn propagate(&self, mut election: impl Rounds) -> Result<(Vec<u32>, usize, bool)> {
+        let mut iterations = 0;
+        loop {
+            let changed = election.vote(self.rounds.is_some())?;
+            iterations += 1;
+            proceed(self.observer.report(iterations, self.rounds, None))?;
+            if !changed || Some(iterations) == self.rounds {
+                return Ok((election.labels()?, iterations, !changed));
+            }
+        }
+    }
+
+    /// Checks that no vertex of a settled result would rather change, or replays synchronous
+    /// rounds one vertex at a time.
+    pub fn verify(&self, graph: &Graph, found: &Communities) -> Result<()> {
+        graph.check_per_vertex("labels", &found.labels)?;
+        let (rows, mut votes) = (Voters::of(graph).rows(graph), Vec::new());
+        let mut labels =
+            if self.rounds.is_some() { self.start(graph)? } else { found.labels.clone() };
+        for _ in 0..self.rounds.unwrap_or(1) {
+            labels = (0..labels.len())
+                .map(|vertex| cpu::winner(rows, &labels, vertex, self.rounds.is_none(), &mut votes))
+                .collect();
+        }
+        let wrong = (0..)
+            .zip(labels.iter().zip(&found.labels))
+            .find(|(_, (a, b))| a != b)
+            .map_or(NONE, |found| found.0);
+        verified(wrong == NONE, format_args!("vertex {wrong} should have another label"))
+    }
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    vec![KernelInfo::of::<label::CommunityLabel>(), KernelInfo::of::<gpu::Vote>()]
+}

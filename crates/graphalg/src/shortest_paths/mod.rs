@@ -1,0 +1,203 @@
+//! Single-source shortest paths by delta-stepping (Meyer and Sanders, 2003).
+//!
+//! Each round relaxes the changed vertices that lie within delta of the nearest one. With negative
+//! weights delta is infinite, which makes this Bellman-Ford. Parents are found afterwards, from
+//! the distances.
+
+mod cpu;
+pub(crate) mod cycle;
+mod gpu;
+mod kernels;
+mod parents;
+mod relax;
+mod verify;
+
+use std::ops::ControlFlow;
+
+use ptx_launch::{Device, Gpu, KernelInfo, Observer, Progress, Real};
+
+pub use relax::{dijkstra_relax, dijkstra_relax_ptx};
+
+use crate::Graph;
+use crate::error::{Result, ensure, proceed};
+
+/// Bellman-Ford stops to look for a negative cycle if it runs this long.
+const SUSPICIOUS_ROUNDS: usize = 256;
+const SAMPLED_WEIGHTS: usize = 1024;
+
+/// Shortest paths from one vertex. Weights are lengths, and may be negative.
+///
+/// ```
+/// use graphalg::{Device, Graph, NONE, ShortestPaths};
+///
+/// let graph = Graph::builder().weighted_edges(&[(0, 1), (0, 2), (2, 1)], &[2.0, 5.0, -4.0])?;
+/// let tree = ShortestPaths::from_source(0).run(&Device::auto(), &graph)?;
+/// assert_eq!((tree.distances, tree.parents), (vec![0.0, 1.0, 5.0], vec![NONE, 2, 0]));
+/// # Ok::<(), graphalg::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ShortestPaths {
+    source: u32,
+    observer: Observer,
+}
+
+/// The result of [`ShortestPaths`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PathTree<T = f64> {
+    /// Each vertex's distance from the source, or infinity.
+    pub distances: Vec<T>,
+    /// Each vertex's predecessor, or [`NONE`](crate::NONE) for the source or an unreached vertex.
+    /// They always form a tree; where several would do, the choice may differ between runs.
+    pub parents: Vec<u32>,
+}
+
+impl<T: Real> PathTree<T> {
+    /// The vertices reached, the source included.
+    pub fn reached(&self) -> usize {
+        self.distances.iter().filter(|distance| distance.is_finite()).count()
+    }
+}
+
+/// What is known of a graph's weights.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lengths {
+    pub any_negative: bool,
+    /// No path without a repeated vertex is longer, either way.
+    longest_path: f64,
+    typical: f64,
+}
+
+impl Lengths {
+    /// A length that overflowed would pass for "no path", so weights that could are refused.
+    pub fn of<T: Real>(graph: &Graph) -> Result<Self> {
+        let csr = &graph.outgoing;
+        let lengths = *graph.lengths.get_or_init(|| {
+            let heaviest =
+                |row| csr.span(row).fold(0.0, |most: f64, arc| most.max(csr.weight(arc).abs()));
+            let sample = (0..csr.targets.len()).step_by(csr.targets.len() / SAMPLED_WEIGHTS + 1);
+            let mean = sample.clone().map(|arc| csr.weight(arc)).sum::<f64>() / sample.len() as f64;
+            Self {
+                any_negative: csr.weights.iter().flatten().any(|&weight| weight < 0.0),
+                longest_path: (0..csr.rows()).map(heaviest).sum(),
+                typical: if mean > 0.0 { mean } else { 1.0 },
+            }
+        });
+        let complaint = format_args!(
+            "path lengths could reach {:e}, which overflows {}",
+            lengths.longest_path,
+            T::NAME
+        );
+        ensure(lengths.longest_path <= longest_allowed::<T>(), complaint).map(|()| lengths)
+    }
+
+    /// `in_weights` turns the mean degree into a delta, in typical weights.
+    fn delta(self, graph: &Graph, in_weights: impl FnOnce(f64) -> f64) -> f64 {
+        let degree = (graph.outgoing.targets.len() as f64 / graph.vertex_count() as f64).max(1.0);
+        if self.any_negative { f64::INFINITY } else { self.typical * in_weights(degree) }
+    }
+}
+
+/// Leaves room above every distance for a value that means "none".
+fn longest_allowed<T: Real>() -> f64 {
+    T::max_value().widen() / 256.0
+}
+
+/// Whole rounds on one device.
+trait Rounds {
+    /// The rounds in one call of `advance`.
+    const STRIDE: usize;
+    /// Says whether there may be more to do.
+    fn advance(&mut self) -> Result<bool>;
+}
+
+impl ShortestPaths {
+    /// Paths from this vertex.
+    pub fn from_source(source: u32) -> Self {
+        Self { source, observer: Observer::default() }
+    }
+
+    /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    /// Runs in `f64`. It is an error if the source reaches a negative cycle.
+    pub fn run(&self, device: &Device, graph: &Graph) -> Result<PathTree> {
+        self.run_in(device, graph)
+    }
+
+    /// Runs in the precision `T`.
+    pub fn run_in<T: Real>(&self, device: &Device, graph: &Graph) -> Result<PathTree<T>> {
+        graph.check_vertex(self.source)?;
+        let lengths = Lengths::of::<T>(graph)?;
+        let (distances, downhill) = device.dispatch(
+            |gpu| {
+                let mut search =
+                    self.settle::<T, _>(graph, gpu::Search::<T>::new(gpu, graph, self.source)?)?;
+                Ok((
+                    search.distances()?,
+                    (!lengths.any_negative).then(|| search.downhill_parents()).transpose()?,
+                ))
+            },
+            || -> Result<_> {
+                let distances = self.distances(None, graph)?;
+                let downhill =
+                    (!lengths.any_negative).then(|| parents::downhill(graph, &distances));
+                Ok((distances, downhill))
+            },
+        )?;
+        let parents = parents::complete(graph, self.source, &distances, downhill);
+        Ok(PathTree {
+            parents: parents.ok_or_else(|| cycle::error::<T>(graph, Some(self.source)))?,
+            distances,
+        })
+    }
+
+    /// Checks that `tree` is a right answer, in time linear in the graph.
+    pub fn verify<T: Real>(&self, graph: &Graph, tree: &PathTree<T>) -> Result<()> {
+        graph.check_vertex(self.source)?;
+        verify::verify(graph, self.source, tree)
+    }
+
+    pub(crate) fn distances<T: Real>(&self, gpu: Option<&Gpu>, graph: &Graph) -> Result<Vec<T>> {
+        match gpu {
+            Some(gpu) => {
+                self.settle::<T, _>(graph, gpu::Search::new(gpu, graph, self.source)?)?.distances()
+            }
+            None => {
+                Ok(self.settle::<T, _>(graph, cpu::Search::new(graph, self.source)?)?.distances())
+            }
+        }
+    }
+
+    fn settle<T: Real, R: Rounds>(&self, graph: &Graph, mut search: R) -> Result<R> {
+        let (may_circle, mut rounds) = (Lengths::of::<T>(graph)?.any_negative, 0);
+        while search.advance()? {
+            rounds += R::STRIDE;
+            proceed(self.observer.report(rounds, None, None))?;
+            let source = Some(self.source);
+            let has_cycle = || rounds == SUSPICIOUS_ROUNDS && cycle::find(graph, source).is_some();
+            if may_circle && (rounds > graph.vertex_count() || has_cycle()) {
+                return Err(cycle::error::<T>(graph, source));
+            }
+        }
+        Ok(search)
+    }
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    fn tuned<T: Real>() -> [KernelInfo; 4] {
+        [
+            KernelInfo::of::<kernels::Start<T>>(),
+            KernelInfo::of::<kernels::Near<T>>(),
+            KernelInfo::of::<kernels::Relax<T>>(),
+            KernelInfo::of::<kernels::Parents<T>>(),
+        ]
+    }
+    [&[KernelInfo::of::<relax::DijkstraRelax>()][..], &tuned::<f32>(), &tuned::<f64>()].concat()
+}

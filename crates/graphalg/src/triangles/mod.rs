@@ -1,0 +1,109 @@
+//! Triangle counting on a graph oriented by degree (Schank and Wagner, 2005).
+//!
+//! Each edge points from its less busy end to its busier one. A triangle is then found once, from
+//! its lowest corner, and no row is longer than √(2m).
+
+mod count;
+mod cpu;
+mod gpu;
+mod oriented;
+
+use ptx_launch::{Device, KernelInfo};
+
+pub use count::{triangle_count, triangle_count_ptx};
+pub(crate) use oriented::Oriented;
+
+use crate::Graph;
+use crate::error::{Result, verified};
+
+/// Counts triangles. Direction and self-loops are ignored, except in the clustering coefficient.
+///
+/// ```
+/// use graphalg::{Device, Graph, Triangles};
+///
+/// let graph = Graph::builder().undirected(true).edges(&[(0, 1), (1, 2), (2, 0), (2, 3)])?;
+/// let found = Triangles::default().run(&Device::auto(), &graph)?;
+/// assert_eq!((found.total, found.per_vertex), (1, vec![1, 1, 1, 0]));
+/// assert_eq!(found.clustering, [1.0, 1.0, 1.0 / 3.0, 0.0]);
+/// # Ok::<(), graphalg::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Triangles {}
+
+/// The result of [`Triangles`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TriangleCounts {
+    /// The triangles in the graph.
+    pub total: u64,
+    /// The triangles that each vertex is a corner of.
+    pub per_vertex: Vec<u64>,
+    /// LDBC's local clustering coefficient: the arcs among a vertex's d neighbours, in either
+    /// direction, divided by d(d − 1). An undirected edge is two arcs.
+    pub clustering: Vec<f64>,
+}
+
+fn clustering(arcs: u64, degree: usize) -> f64 {
+    if degree < 2 { 0.0 } else { arcs as f64 / (degree as f64 * (degree - 1) as f64) }
+}
+
+impl Triangles {
+    /// Counts.
+    pub fn run(&self, device: &Device, graph: &Graph) -> Result<TriangleCounts> {
+        let Oriented { places, degrees, rows } = Oriented::of(graph);
+        // A corner's credit is 1, or with `weighted` the arcs along the opposite side.
+        let tally = |weighted| -> Result<Vec<u64>> {
+            let credits = device.dispatch(
+                |gpu| gpu::tally(gpu, rows, weighted),
+                || Ok(cpu::tally(rows, weighted)),
+            )?;
+            Ok(places.iter().map(|&place| credits[place as usize]).collect())
+        };
+        let per_vertex = tally(false)?;
+        let arcs = if graph.is_directed() {
+            tally(true)?
+        } else {
+            per_vertex.iter().map(|count| 2 * count).collect()
+        };
+        let clustering = arcs
+            .into_iter()
+            .zip(degrees)
+            .map(|(arcs, &degree)| clustering(arcs, degree as usize))
+            .collect();
+        Ok(TriangleCounts { total: per_vertex.iter().sum::<u64>() / 3, per_vertex, clustering })
+    }
+
+    /// Checks `counts` from the definitions. This takes several times as long as counting.
+    pub fn verify(&self, graph: &Graph, counts: &TriangleCounts) -> Result<()> {
+        graph.check_per_vertex("per_vertex", &counts.per_vertex)?;
+        graph.check_per_vertex("clustering", &counts.clustering)?;
+        let mut neighbour_of = vec![usize::MAX; graph.vertex_count()];
+        for vertex in 0..graph.vertex_count() {
+            let around: Vec<_> =
+                oriented::either_way(graph, vertex).map(|side| side.0 as usize).collect();
+            around.iter().for_each(|&next| neighbour_of[next] = vertex);
+            let sides = around
+                .iter()
+                .flat_map(|&next| oriented::either_way(graph, next))
+                .filter(|side| neighbour_of[side.0 as usize] == vertex);
+            let (ends, arc_ends) =
+                sides.fold((0, 0), |(ends, arcs), side| (ends + 1, arcs + u64::from(side.1)));
+            let right = counts.per_vertex[vertex] == ends / 2
+                && counts.clustering[vertex] == clustering(arc_ends / 2, around.len());
+            verified(right, format_args!("vertex {vertex} is in {} triangles", ends / 2))?;
+        }
+        verified(
+            counts.total == counts.per_vertex.iter().sum::<u64>() / 3,
+            "the total is not that of the vertices",
+        )
+    }
+}
+
+pub(crate) fn kernels() -> Vec<KernelInfo> {
+    vec![
+        KernelInfo::of::<count::TriangleCount>(),
+        KernelInfo::of::<gpu::Enlist>(),
+        KernelInfo::of::<gpu::Close>(),
+    ]
+}
