@@ -52,6 +52,7 @@ pub(crate) struct Draft {
     pub parameters: Vec<(String, &'static str)>,
     /// The size in bytes of each shared array.
     pub shared: Vec<u32>,
+    pub resident_blocks: Option<u32>,
     /// The newest version that an instruction needs.
     pub needs: Option<IsaVersion>,
 }
@@ -113,6 +114,12 @@ impl Emitter {
     /// The block that this kernel is written for.
     pub fn block(&self) -> Block {
         self.block
+    }
+
+    /// Tells the assembler that this many blocks on a multiprocessor are enough. Left to itself,
+    /// it may spill registers to fit more.
+    pub fn resident_blocks(&self, count: u32) {
+        self.draft.borrow_mut().resident_blocks = Some(count);
     }
 
     /// This thread's x and y in its block.

@@ -80,7 +80,9 @@ impl Module {
 
         let mut text = self.target.header(version);
         text += &format!(".visible .entry {}({parameters}\n)\n", self.entry);
-        text += &format!(".reqntid {x}, {y}, 1\n{{\n");
+        text += &format!(".reqntid {x}, {y}, 1\n");
+        text.extend(self.draft.resident_blocks.map(|count| format!(".minnctapersm {count}\n")));
+        text += "{\n";
         for ((ty, prefix), count) in REGISTER_CLASSES.into_iter().zip(self.draft.registers) {
             if count > 0 {
                 text += &format!("\t.reg .{ty} {prefix}<{count}>;\n");

@@ -192,6 +192,9 @@ impl<'t> Parser<'t> {
         } else if self.eat(".maxntid") {
             entry.block_limit = Some(BlockLimit::AtMost(self.dimensions()?));
         }
+        if self.eat(".minnctapersm") {
+            self.number()?;
+        }
         self.expect("{")?;
         let mut depth = 1;
         while depth > 0 {

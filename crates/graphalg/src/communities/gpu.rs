@@ -30,6 +30,7 @@ impl Kernel for Vote<'_> {
     const NAME: &'static str = "communities_vote";
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        k.resident_blocks(4);
         let (position, in_place, labels) =
             (p.first + k.global_thread(), p.from.eq(p.to), p.labels.at(p.from));
         let real = position.lt(p.end);
