@@ -1,5 +1,6 @@
 //! Text that is read a piece at a time and parsed in parallel, so that a file is never all in memory.
 
+use std::borrow::Cow;
 use std::io::{self, Cursor, Read};
 
 use encoding_rs::{Encoding, UTF_8};
@@ -35,6 +36,15 @@ pub(crate) fn peek(mut reader: Bytes<'_>) -> Result<(Vec<u8>, Bytes<'_>)> {
 pub(crate) fn decompressed<'r>(reader: impl Read + 'r) -> Result<Bytes<'r>> {
     let (start, reader) = peek(Box::new(reader))?;
     Ok(if start.starts_with(&GZIP_MAGIC) { Box::new(MultiGzDecoder::new(reader)) } else { reader })
+}
+
+/// As [`decompressed`], for a file that is already in memory. A plain one is not copied.
+pub(crate) fn decompressed_bytes(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    Ok(if bytes.starts_with(&GZIP_MAGIC) {
+        read_all(MultiGzDecoder::new(bytes))?.into()
+    } else {
+        bytes.into()
+    })
 }
 
 pub(crate) fn read_all(mut reader: impl Read) -> Result<Vec<u8>> {

@@ -9,7 +9,7 @@ pub(crate) use npy::is_npy;
 pub use npy::write_npy;
 
 use crate::error::Result;
-use crate::source::{Source, decompressed, read_all};
+use crate::source::{Source, decompressed_bytes};
 use crate::{Error, matrix_market, text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +36,7 @@ impl Array {
     /// Reads a `.npy` file of floats, integers or booleans, a Matrix Market file, or delimited
     /// text. Any may be gzipped. Text always has two dimensions.
     pub fn read(bytes: &[u8]) -> Result<Self> {
-        let bytes = &read_all(decompressed(bytes)?)?;
+        let bytes = &decompressed_bytes(bytes)?;
         if is_npy(bytes) {
             return npy::read(bytes);
         }

@@ -16,7 +16,7 @@ pub use ids::VertexIds;
 
 use crate::array::is_npy;
 use crate::error::Result;
-use crate::source::{Source, decompressed, peek, read_all};
+use crate::source::{Source, decompressed, decompressed_bytes, peek, read_all};
 use crate::table::Delimiter;
 use crate::{Array, Error, matrix_market, text};
 
@@ -97,7 +97,7 @@ impl GraphReader {
 
     /// Adds to an edge list the vertices of a file with one id on each line.
     pub fn vertex_file(mut self, bytes: &[u8]) -> Result<Self> {
-        let bytes = read_all(decompressed(bytes)?)?;
+        let bytes = decompressed_bytes(bytes)?;
         let text = text::decode(&bytes)?;
         self.vertices.extend(text::content_lines(&text).map(|(_, line)| line.trim().to_owned()));
         Ok(self)
