@@ -1,7 +1,7 @@
 //! Checks a search's result without repeating the search.
 
 use super::{Bfs, BfsTree};
-use crate::error::Result;
+use crate::error::{Result, verified};
 use crate::{Error, Graph, NONE};
 
 /// Parents show that no level is too low, and arcs that none is too high.
@@ -22,11 +22,10 @@ pub(super) fn verify(
                     && levels[parent as usize] == level - 1
             }
         };
-        if !supported {
-            return Err(Error::Unverified(format!(
-                "vertex {vertex} cannot have level {level} and parent {parent}"
-            )));
-        }
+        verified(
+            supported,
+            format_args!("vertex {vertex} cannot have level {level} and parent {parent}"),
+        )?;
         let too_far = |&&next: &&u32| level < bfs.max_depth && levels[next as usize] > level + 1;
         if let Some(next) = graph.neighbours(vertex).iter().find(too_far) {
             return Err(Error::Unverified(format!(
