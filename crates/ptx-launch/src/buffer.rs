@@ -27,12 +27,8 @@ impl<T: Element> Buffer<T> {
     }
 
     pub(crate) fn from_slice(gpu: &Gpu, values: &[T]) -> Result<Self, Error> {
-        let buffer = Self::new(gpu, values.len())?;
-        if !buffer.is_empty() {
-            // SAFETY: the buffer was just allocated with this length.
-            unsafe { gpu.driver().write(buffer.address, bytemuck::cast_slice(values)) }?;
-            gpu.record(|activity| activity.bytes_uploaded += size_of_val(values) as u64);
-        }
+        let mut buffer = Self::new(gpu, values.len())?;
+        buffer.write(values)?;
         Ok(buffer)
     }
 
@@ -53,6 +49,35 @@ impl<T: Element> Buffer<T> {
         }
         // SAFETY: this is the whole of our own allocation.
         unsafe { self.gpu.driver().fill(self.address, self.len * size_of::<T>(), byte) }
+    }
+
+    /// Overwrites the first `values.len()` elements, after the work already queued.
+    pub fn write(&mut self, values: &[T]) -> Result<(), Error> {
+        if values.len() > self.len {
+            return Err(Error::CopyLength { from: values.len(), to: self.len });
+        }
+        if !values.is_empty() {
+            // SAFETY: the values fit our own allocation.
+            unsafe { self.gpu.driver().write(self.address, bytemuck::cast_slice(values)) }?;
+            self.gpu.record(|activity| activity.bytes_uploaded += size_of_val(values) as u64);
+        }
+        Ok(())
+    }
+
+    /// Queues a copy of `other`, which must have the same length and be on the same GPU.
+    pub fn copy_from(&mut self, other: &Self) -> Result<(), Error> {
+        if self.gpu != other.gpu {
+            return Err(Error::ForeignBuffer("a copy".to_owned()));
+        }
+        if self.len != other.len {
+            return Err(Error::CopyLength { from: other.len, to: self.len });
+        }
+        if self.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: these are the whole of two allocations of one size, distinct because one is
+        // borrowed exclusively.
+        unsafe { self.gpu.driver().copy(self.address, other.address, self.len * size_of::<T>()) }
     }
 
     /// Waits for queued work, and copies the contents to the host.

@@ -59,7 +59,16 @@ pub enum Error {
     /// The job has no GPU implementation. The text names it.
     #[error("{0} runs only on the CPU")]
     CpuOnly(String),
-    /// A launch was given a buffer that lives on another device.
+    /// A copy does not suit the length of its buffer.
+    #[error("cannot copy {from} elements to a buffer of {to}")]
+    #[non_exhaustive]
+    CopyLength {
+        /// The elements in the source.
+        from: usize,
+        /// The elements in the buffer.
+        to: usize,
+    },
+    /// A launch or a copy was given a buffer that lives on another device.
     #[error("{0} was given a buffer from another device")]
     ForeignBuffer(String),
     /// A call to the CUDA driver failed.

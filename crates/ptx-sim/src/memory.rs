@@ -164,6 +164,19 @@ impl Memory {
         Ok(&mut region.words[span])
     }
 
+    fn host_span(
+        &mut self,
+        address: u64,
+        bytes: usize,
+    ) -> Result<(&mut Region, Range<usize>), Fault> {
+        if !bytes.is_multiple_of(4) {
+            return Err(Fault::Misaligned(format!("{bytes} bytes are not whole words")));
+        }
+        let (region, offset) = self.locate(Space::Global, address)?;
+        let span = region.span(offset, bytes / 4, 4)?;
+        Ok((region, span))
+    }
+
     /// The words that the host copies from or to.
     pub fn host_access(
         &mut self,
@@ -171,18 +184,21 @@ impl Memory {
         bytes: usize,
         reads: bool,
     ) -> Result<&mut [u32], Error> {
-        if !bytes.is_multiple_of(4) {
-            return Err(Error::Host(Fault::Misaligned(format!(
-                "{bytes} bytes are not whole words"
-            ))));
-        }
-        let (region, offset) = self.locate(Space::Global, address).map_err(Error::Host)?;
-        let span = region.span(offset, bytes / 4, 4).map_err(Error::Host)?;
+        let (region, span) = self.host_span(address, bytes).map_err(Error::Host)?;
         if reads {
             region.check_written(span.clone()).map_err(Error::Host)?;
         } else {
             region.written[span.clone()].fill(true);
         }
         Ok(&mut region.words[span])
+    }
+
+    pub fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<(), Fault> {
+        let (source, span) = self.host_span(from, bytes)?;
+        let (words, written) = (source.words[span.clone()].to_vec(), source.written[span].to_vec());
+        let (target, span) = self.host_span(to, bytes)?;
+        target.words[span.clone()].copy_from_slice(&words);
+        target.written[span].copy_from_slice(&written);
+        Ok(())
     }
 }

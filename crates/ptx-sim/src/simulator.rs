@@ -92,6 +92,12 @@ impl Simulator {
         Ok(())
     }
 
+    /// Copies `len` bytes, whole 32-bit words, within global memory. A word that was unwritten
+    /// is unwritten in the copy too.
+    pub fn copy(&mut self, to: u64, from: u64, len: usize) -> Result<(), Error> {
+        self.memory.copy(to, from, len).map_err(Error::Host)
+    }
+
     /// Copies whole 32-bit words from global memory.
     pub fn read(&mut self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
         let words = self.memory.host_access(address, bytes.len(), true)?;

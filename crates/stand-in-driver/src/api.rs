@@ -216,6 +216,14 @@ pub unsafe extern "C" fn cuMemcpyHtoDAsync_v2(
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, len: usize, stream: usize) -> Status {
+    call("cuMemcpyDtoDAsync", Needs::SoundContext, |state| {
+        state.check_stream(stream)?;
+        state.simulator.copy(to, from, len).or(Err(INVALID_VALUE))
+    })
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuMemcpyDtoHAsync_v2(
     to: *mut u8,
     from: u64,

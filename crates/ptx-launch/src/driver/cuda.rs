@@ -220,6 +220,16 @@ impl Driver for Cuda {
             .map_err(failed("fill memory"))
     }
 
+    unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error> {
+        let mut state = self.enter()?;
+        if let Some(stopwatch) = &mut state.stopwatch {
+            stopwatch.before_launch(self.stream).map_err(failed("record an event"))?;
+        }
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { result::memcpy_dtod_async(to, from, len, self.stream) }
+            .map_err(failed("copy within the GPU"))
+    }
+
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
         let mut state = self.enter()?;
         if let Some(stopwatch) = &mut state.stopwatch {

@@ -34,6 +34,7 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn free(&self, address: u64);
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
     unsafe fn fill(&self, address: u64, len: usize, byte: u8) -> Result<(), Error>;
+    unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error>;
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
     fn load(&self, entry: &str, text: &str) -> Result<Function, Error>;
     /// Gives the thread-instructions simulated.

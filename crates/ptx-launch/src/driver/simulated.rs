@@ -56,6 +56,10 @@ impl Driver for Simulated {
         lock(&self.simulator).fill(address, len, byte).map_err(fault)
     }
 
+    unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error> {
+        lock(&self.simulator).copy(to, from, len).map_err(fault)
+    }
+
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
         lock(&self.simulator).read(address, bytes).map_err(fault)
     }

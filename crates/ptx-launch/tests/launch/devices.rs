@@ -69,6 +69,23 @@ fn misuse_is_an_error() {
 }
 
 #[test]
+fn a_buffer_is_overwritten_from_the_host_or_from_another_without_waiting() {
+    let gpu = simulated(90);
+    let (mut x, mut y) = (gpu.upload(&[1u32, 2, 3]).unwrap(), gpu.allocate(3).unwrap());
+    x.write(&[7, 8]).unwrap();
+    y.copy_from(&x).unwrap();
+    x.write(&[]).unwrap();
+    assert_eq!((gpu.activity().bytes_uploaded, gpu.activity().synchronisations), (20, 0));
+    assert_eq!(y.download().unwrap(), [7, 8, 3]);
+
+    assert_fails(x.write(&[0; 4]), "cannot copy 4 elements to a buffer of 3");
+    assert_fails(x.copy_from(&gpu.zeros(2).unwrap()), "cannot copy 2 elements to a buffer of 3");
+    assert_fails(x.copy_from(&simulated(90).zeros(3).unwrap()), "from another device");
+    x.copy_from(&gpu.allocate(3).unwrap()).unwrap();
+    assert_fails(x.download(), "unwritten");
+}
+
+#[test]
 fn dropping_a_buffer_frees_it() {
     let gpu = simulated(90);
     let (free, buffer) = (gpu.free_bytes().unwrap(), gpu.zeros::<u64>(100).unwrap());
