@@ -2,6 +2,8 @@
 
 mod generate;
 mod graph;
+#[allow(dead_code, reason = "the sensing commands are moving over to it")]
+mod input;
 mod machine;
 mod output;
 mod parity;

@@ -1,11 +1,13 @@
 //! Where results go. A file is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
+
+use crate::session::Usage;
 
 /// A file, or with `None` standard output.
 pub struct Destination(Option<PathBuf>);
@@ -57,6 +59,22 @@ impl Destination {
             draft_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(Self(Some(path.to_owned())))
+    }
+
+    /// As [`new`](Self::new), for content of one kind: `png`, `npz` or `svg`. Another extension is
+    /// wrong usage, and so is a terminal.
+    #[allow(dead_code, reason = "the sensing commands are moving over to it")]
+    pub fn of_kind(path: Option<&Path>, kind: &str) -> Result<Self> {
+        let destination = Self::new(path)?;
+        match destination.extension() {
+            Some(other) if other != kind => {
+                bail!(Usage(format!("this cannot be written as `.{other}`: use .{kind}")))
+            }
+            None if destination.0.is_none() && io::stdout().is_terminal() => {
+                bail!(Usage(format!("a terminal cannot show a .{kind} file: name a file for it")))
+            }
+            _ => Ok(destination),
+        }
     }
 
     /// The file's extension, in lower case.

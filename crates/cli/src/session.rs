@@ -12,6 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ptx_launch::{Device, Progress, Stop};
 use serde_json::{Map, Value};
 
+use crate::input::TextOptions;
 use crate::output::Destination;
 use crate::table::Results;
 
@@ -42,6 +43,8 @@ pub struct Common {
     /// Write the device, timings and the job's own figures here, as JSON
     #[arg(long, global = true, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub text: TextOptions,
 }
 
 pub enum Outcome {

@@ -15,11 +15,14 @@
 mod array;
 mod error;
 mod graph;
+mod limits;
 mod matrix_market;
+mod picture;
 mod source;
 mod table;
 mod text;
 
-pub use array::{Array, write_npy};
+pub use array::{Array, ArrayReader, SparseArray, StoredArray, read_npz, write_npy, write_npz};
 pub use error::Error;
 pub use graph::{GraphFile, GraphFormat, GraphReader, VertexIds};
+pub use picture::Picture;

@@ -1,13 +1,13 @@
 //! Text that is read a piece at a time and parsed in parallel, so that a file is never all in memory.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 use rayon::prelude::*;
 
-use crate::error::Result;
+use crate::error::{Result, unreadable};
 use crate::{Error, text};
 
 const PIECE_BYTES: usize = 1 << 18;
@@ -18,13 +18,6 @@ const LONGEST_QUOTE: usize = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 
 type Bytes<'r> = Box<dyn Read + 'r>;
-
-fn unreadable(error: io::Error) -> Error {
-    Error::Invalid(match error.kind() {
-        io::ErrorKind::UnexpectedEof => "the file is cut short".to_owned(),
-        _ => error.to_string(),
-    })
-}
 
 /// The first few bytes, and a reader that still has them.
 pub(crate) fn peek(mut reader: Bytes<'_>) -> Result<(Vec<u8>, Bytes<'_>)> {

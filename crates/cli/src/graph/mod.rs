@@ -50,9 +50,6 @@ struct Input {
     /// Read the file as this, instead of detecting its format
     #[arg(long)]
     format: Option<Format>,
-    /// Whether the first row names the columns [default: detected]
-    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
-    header: Option<bool>,
     /// Make each edge run both ways
     #[arg(long)]
     undirected: bool,
@@ -68,7 +65,7 @@ struct Input {
 }
 
 impl Input {
-    fn reader(&self) -> Result<GraphReader> {
+    fn reader(&self, common: &Common) -> Result<GraphReader> {
         let format = match self.format {
             Some(Format::Edges) => Some(GraphFormat::Edges),
             Some(Format::Csv) => Some(GraphFormat::Csv),
@@ -87,7 +84,8 @@ impl Input {
             .undirected(self.undirected)
             .drop_self_loops(self.drop_self_loops)
             .duplicates(duplicates);
-        let reader = GraphReader::default().format(format).header(self.header).builder(builder);
+        let reader =
+            GraphReader::default().format(format).header(common.text.header).builder(builder);
         match &self.vertices {
             Some(path) => read(path, |bytes| reader.vertex_file(bytes)),
             None => Ok(reader),
@@ -103,7 +101,7 @@ impl Input {
     }
 
     fn load(&self, session: &mut Session<'_>) -> Result<GraphFile> {
-        let reader = self.reader()?;
+        let reader = self.reader(session.common)?;
         let file = open(&self.graph, |file| Ok(reader.read(file)?))?;
         let (graph, common) = (&file.graph, session.common);
         session.record("vertices", graph.vertex_count());

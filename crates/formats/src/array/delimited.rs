@@ -6,8 +6,12 @@ use crate::error::Result;
 use crate::table::Delimiter;
 use crate::text::is_placeholder;
 
-pub(super) fn read(text: &str) -> Result<Array> {
-    let delimiter = Delimiter::detect(text);
+pub(super) fn read(
+    text: &str,
+    delimiter: Delimiter,
+    header: Option<bool>,
+    missing_as_nan: bool,
+) -> Result<Array> {
     let (mut values, mut width, mut has_index) = (Vec::new(), None, false);
     delimiter.for_each_row(text, |fields| {
         let first = width.is_none();
@@ -19,17 +23,26 @@ pub(super) fn read(text: &str) -> Result<Array> {
                 && !is_placeholder(field)
                 && delimiter.number(field).is_err()
         };
-        if first && (fields.iter().all(named) || (fields[0].is_empty() && numbered())) {
+        if first
+            && header
+                .unwrap_or_else(|| fields.iter().all(named) || (fields[0].is_empty() && numbered()))
+        {
             has_index = fields[0].is_empty();
             return Ok(());
         }
-        if fields.len() != width {
+        if fields.len() > width || (fields.len() < width && !missing_as_nan) {
             return Err(format!(
                 "there are {} values, but the first row has {width}",
                 fields.len()
             ));
         }
-        for (column, field) in (1..).zip(fields).skip(has_index.into()) {
+        for (column, field) in
+            (1..=width).zip(fields.iter().chain(std::iter::repeat(&""))).skip(has_index.into())
+        {
+            if missing_as_nan && (matches!(*field, "" | "?") || is_placeholder(field)) {
+                values.push(f64::NAN);
+                continue;
+            }
             values.push(
                 delimiter.number(field).map_err(|message| format!("column {column}: {message}"))?,
             );
@@ -40,5 +53,9 @@ pub(super) fn read(text: &str) -> Result<Array> {
         .filter(|_| !values.is_empty())
         .ok_or_else(|| Error::Invalid("the file has no numbers".into()))?
         - usize::from(has_index);
-    Ok(Array { shape: vec![values.len() / columns, columns], values: Values::Double(values) })
+    Ok(Array {
+        shape: vec![values.len() / columns, columns],
+        values: Values::Double(values),
+        notes: Vec::new(),
+    })
 }

@@ -1,21 +1,26 @@
 //! Arrays of real numbers.
 
 mod delimited;
-mod npy;
+pub(crate) mod npy;
+mod npz;
+mod reader;
+mod sparse;
 
 use graphalg::Real;
 
-pub(crate) use npy::is_npy;
 pub use npy::write_npy;
+pub use npz::{read_npz, write_npz};
+pub use reader::{ArrayReader, StoredArray};
+pub use sparse::SparseArray;
 
+use crate::Error;
 use crate::error::Result;
-use crate::source::{Source, decompressed_bytes};
-use crate::{Error, matrix_market, text};
 
 #[derive(Clone, Debug, PartialEq)]
 enum Values {
     Single(Vec<f32>),
     Double(Vec<f64>),
+    Indices(Vec<u32>),
 }
 
 /// An array of any shape, in row-major order whatever the file's order was.
@@ -30,39 +35,36 @@ enum Values {
 pub struct Array {
     shape: Vec<usize>,
     values: Values,
+    notes: Vec<String>,
+}
+
+fn check_shape(shape: &[usize], count: usize) -> Result<()> {
+    match shape.iter().try_fold(1, |size: usize, &len| size.checked_mul(len)) == Some(count) {
+        true => Ok(()),
+        false => Err(Error::Invalid(format!("{count} values do not have the shape {shape:?}"))),
+    }
 }
 
 impl Array {
-    /// Reads a `.npy` file of floats, integers or booleans, a Matrix Market file, or delimited
-    /// text. Any may be gzipped. Text always has two dimensions.
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        let bytes = &decompressed_bytes(bytes)?;
-        if is_npy(bytes) {
-            return npy::read(bytes);
-        }
-        let text = text::decode(bytes)?;
-        if matrix_market::has_banner(&text) {
-            Self::from_entries(matrix_market::read(Source::new(Box::new(text.as_bytes()))?)?)
-        } else {
-            delimited::read(&text)
-        }
+    /// An array of row-major `values`, in their own precision. A scalar's shape is empty.
+    pub fn new<T: Real>(shape: &[usize], values: Vec<T>) -> Result<Self> {
+        check_shape(shape, values.len())?;
+        let wide = values.into_iter().map(T::widen);
+        let values = match size_of::<T>() {
+            4 => Values::Single(wide.map(|value| value as f32).collect()),
+            _ => Values::Double(wide.collect()),
+        };
+        Ok(Self { shape: shape.to_vec(), values, notes: Vec::new() })
     }
 
-    /// Repeated entries add up, as they do in a sparse matrix.
-    fn from_entries(matrix: matrix_market::Matrix) -> Result<Self> {
-        let (rows, columns, mut values) = (matrix.rows, matrix.columns, Vec::new());
-        let too_large =
-            |_| Error::Invalid(format!("a {rows}×{columns} array does not fit in memory"));
-        values.try_reserve_exact(rows * columns).map_err(too_large)?;
-        values.resize(rows * columns, 0.0);
-        for (entry, &(row, column)) in matrix.positions.iter().enumerate() {
-            let value = matrix.values.as_ref().map_or(1.0, |values| values[entry]);
-            values[row as usize * columns + column as usize] += value;
-            if matrix.symmetric && row != column {
-                values[column as usize * columns + row as usize] += value;
-            }
-        }
-        Ok(Self { shape: vec![rows, columns], values: Values::Double(values) })
+    /// A vector of positions or counts, which [`write_npz`] stores as integers.
+    pub fn from_indices(indices: Vec<u32>) -> Self {
+        Self { shape: vec![indices.len()], values: Values::Indices(indices), notes: Vec::new() }
+    }
+
+    /// Reads a file with [`ArrayReader`]'s default options.
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        ArrayReader::default().read(bytes)
     }
 
     /// The length of each dimension.
@@ -70,9 +72,14 @@ impl Array {
         &self.shape
     }
 
-    /// Whether the file holds `f32` values. Anything else is read as `f64`.
+    /// Whether the values are floats that need no more than `f32`.
     pub fn is_f32(&self) -> bool {
         matches!(self.values, Values::Single(_))
+    }
+
+    /// What was assumed in reading the file, in words for its user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The values, rounded to `T`.
@@ -80,6 +87,13 @@ impl Array {
         match &self.values {
             Values::Single(values) => values.iter().map(|&value| T::of(value.into())).collect(),
             Values::Double(values) => values.iter().map(|&value| T::of(value)).collect(),
+            Values::Indices(values) => values.iter().map(|&value| T::of(value.into())).collect(),
         }
+    }
+
+    /// The values, if each is exactly a `u32`, whatever type it was stored in.
+    pub fn to_indices(&self) -> Option<Vec<u32>> {
+        let exact = |value: f64| Some(value as u32).filter(|&index| f64::from(index) == value);
+        self.to_vec().into_iter().map(exact).collect()
     }
 }

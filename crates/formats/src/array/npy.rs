@@ -1,56 +1,152 @@
 //! NumPy's `.npy` files.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 use graphalg::Real;
 use npyz::{
-    AutoSerialize, DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriteOptions,
-    WriterBuilder,
+    AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder,
 };
 
-use super::{Array, Values};
+use super::{Array, Values, check_shape};
 use crate::Error;
-use crate::error::Result;
+use crate::error::{Result, unreadable};
+use crate::limits::{check_memory, grow};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy itself loads no longer header.
+const LONGEST_HEADER: usize = 10_000;
+const CHUNK_BYTES: usize = 1 << 16;
 
 pub(crate) fn is_npy(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
-fn damaged(error: io::Error) -> Error {
-    Error::Invalid(format!("the .npy file is damaged: {error}"))
+fn damaged(reason: impl std::fmt::Display) -> Error {
+    let reason = reason.to_string();
+    let first_line = reason.lines().next().unwrap_or_default().escape_debug();
+    Error::Invalid(format!("the .npy file is damaged: {first_line}"))
 }
 
-pub(super) fn read(mut bytes: &[u8]) -> Result<Array> {
-    let header = NpyHeader::from_reader(&mut bytes).map_err(damaged)?;
-    let DType::Plain(ty) = header.dtype() else {
+/// npyz trusts the header's length, nesting and sizes, so those are checked before it sees them.
+fn read_header(reader: &mut dyn Read) -> Result<NpyHeader> {
+    let mut bytes = Vec::new();
+    let mut read_more = |len: usize| {
+        let start = bytes.len();
+        bytes.resize(start + len, 0);
+        reader.read_exact(&mut bytes[start..]).map_err(|error| damaged(unreadable(error)))?;
+        Ok::<_, Error>(bytes[start..].to_vec())
+    };
+    let is_first_version = read_more(MAGIC.len() + 2)?[MAGIC.len()] == 1;
+    let length = read_more(if is_first_version { 2 } else { 4 })?;
+    let length = length.iter().rfold(0, |length, &byte| length << 8 | usize::from(byte));
+    if length > LONGEST_HEADER {
+        return Err(damaged(format_args!("its header claims {length} bytes")));
+    }
+    let text = String::from_utf8_lossy(&read_more(length)?).into_owned();
+    if text.contains("[(") {
         return Err(Error::Invalid(
             "the array has records, and only plain numbers can be read".into(),
         ));
+    }
+    let shape =
+        text.split(['(', ')']).nth(1).filter(|_| text.matches(['(', '{', '[']).count() <= 3);
+    let lengths =
+        shape.unwrap_or("?").split(',').map(str::trim).filter(|length| !length.is_empty());
+    let size = lengths
+        .map(str::parse::<u64>)
+        .try_fold(1, |size: u64, length| size.checked_mul(length.ok()?.max(1)));
+    if size.is_none() || text.contains("': [") {
+        return Err(damaged("its header has no possible shape"));
+    }
+    NpyHeader::from_reader(&bytes[..]).map_err(damaged)
+}
+
+/// The values that follow a header.
+struct Body<'r> {
+    reader: &'r mut dyn Read,
+    header: NpyHeader,
+    big_endian: bool,
+}
+
+impl Body<'_> {
+    /// The values in row-major order. `convert` gets little-endian bytes.
+    fn read<const N: usize, T: Copy>(self, convert: impl Fn([u8; N]) -> T) -> Result<Vec<T>> {
+        let (shape, count) = (self.header.shape(), self.header.len() as usize);
+        let by_column = self.header.order() == Order::Fortran && shape.len() > 1;
+        let held = count.saturating_mul(size_of::<T>() << usize::from(by_column));
+        check_memory(held, format_args!("an array of shape {shape:?}"))?;
+
+        let (mut values, mut chunk, mut found, needed) = (Vec::new(), Vec::new(), 0, count * N);
+        while found <= needed {
+            chunk.clear();
+            let mut next = self.reader.take(CHUNK_BYTES as u64);
+            found += next.read_to_end(&mut chunk).map_err(unreadable)?;
+            let (whole, _) = chunk.as_chunks_mut::<N>();
+            if self.big_endian {
+                whole.iter_mut().for_each(|bytes| bytes.reverse());
+            }
+            grow(&mut values, whole.len())?;
+            values.extend(whole.iter().map(|&bytes| convert(bytes)));
+            if chunk.len() < CHUNK_BYTES {
+                break;
+            }
+        }
+        if found != needed {
+            let found = if found < needed { found.to_string() } else { "more".to_owned() };
+            return Err(Error::Invalid(format!(
+                "an array of shape {shape:?} needs {needed} bytes, but the file has {found}"
+            )));
+        }
+        if !by_column {
+            return Ok(values);
+        }
+        let stored_at = |position: u64| {
+            let axes = shape.iter().zip(self.header.strides());
+            axes.rfold((position, 0), |(rest, at), (len, stride)| {
+                (rest / len, at + rest % len * stride)
+            })
+            .1
+        };
+        Ok((0..count as u64).map(|position| values[stored_at(position) as usize]).collect())
+    }
+}
+
+/// Every half-precision number is also a single-precision one.
+fn widen_half(bits: u16) -> f32 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1F), f32::from(bits & 0x3FF));
+    let size = match exponent {
+        0 => fraction * 2f32.powi(-24),
+        0x1F if fraction == 0.0 => f32::INFINITY,
+        0x1F => f32::NAN,
+        _ => (1024.0 + fraction) * 2f32.powi(exponent - 25),
     };
-    let shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
-    let needed =
-        shape.iter().fold(ty.size_field() as usize, |bytes, &len| bytes.saturating_mul(len));
-    let complete = match bytes.len() {
-        len if len == needed => Ok(bytes),
-        len => Err(Error::Invalid(format!(
-            "an array of shape {shape:?} needs {needed} bytes, but the file has {len}"
-        ))),
+    if bits >> 15 == 0 { size } else { -size }
+}
+
+pub(crate) fn read(reader: &mut dyn Read) -> Result<Array> {
+    use TypeChar::{Bool, Complex, Float, Int, Uint};
+    use Values::{Double, Indices, Single};
+
+    let header = read_header(reader)?;
+    let DType::Plain(ty) = header.dtype() else {
+        return Err(damaged("its type is not a plain one"));
     };
+    let shape = header.shape().iter().map(|&len| len as usize).collect();
+    let body = Body { reader, header, big_endian: ty.endianness() == Endianness::Big };
     let values = match (ty.type_char(), ty.size_field()) {
-        (TypeChar::Float, 4) => Values::Single(values(header, complete?, |x: f32| x)?),
-        (TypeChar::Float, 8) => Values::Double(values(header, complete?, |x: f64| x)?),
-        (TypeChar::Bool, _) => Values::Double(values::<bool, _>(header, complete?, f64::from)?),
-        (TypeChar::Int, 1) => Values::Double(values::<i8, _>(header, complete?, f64::from)?),
-        (TypeChar::Int, 2) => Values::Double(values::<i16, _>(header, complete?, f64::from)?),
-        (TypeChar::Int, 4) => Values::Double(values::<i32, _>(header, complete?, f64::from)?),
-        (TypeChar::Int, 8) => Values::Double(values(header, complete?, |x: i64| x as f64)?),
-        (TypeChar::Uint, 1) => Values::Double(values::<u8, _>(header, complete?, f64::from)?),
-        (TypeChar::Uint, 2) => Values::Double(values::<u16, _>(header, complete?, f64::from)?),
-        (TypeChar::Uint, 4) => Values::Double(values::<u32, _>(header, complete?, f64::from)?),
-        (TypeChar::Uint, 8) => Values::Double(values(header, complete?, |x: u64| x as f64)?),
-        (TypeChar::Complex, _) => {
+        (Float, 2) => Single(body.read(|bytes| widen_half(u16::from_le_bytes(bytes)))?),
+        (Float, 4) => Single(body.read(f32::from_le_bytes)?),
+        (Float, 8) => Double(body.read(f64::from_le_bytes)?),
+        (Bool, 1) => Indices(body.read(|[byte]| (byte != 0).into())?),
+        (Int, 1) => Double(body.read(|bytes| i8::from_le_bytes(bytes).into())?),
+        (Int, 2) => Double(body.read(|bytes| i16::from_le_bytes(bytes).into())?),
+        (Int, 4) => Double(body.read(|bytes| i32::from_le_bytes(bytes).into())?),
+        (Int, 8) => Double(body.read(|bytes| i64::from_le_bytes(bytes) as f64)?),
+        (Uint, 1) => Indices(body.read(|[byte]| byte.into())?),
+        (Uint, 2) => Indices(body.read(|bytes| u16::from_le_bytes(bytes).into())?),
+        (Uint, 4) => Indices(body.read(u32::from_le_bytes)?),
+        (Uint, 8) => Double(body.read(|bytes| u64::from_le_bytes(bytes) as f64)?),
+        (Complex, _) => {
             return Err(Error::Invalid(format!(
                 "the array is complex (`{ty}`), and only real numbers can be read"
             )));
@@ -61,54 +157,29 @@ pub(super) fn read(mut bytes: &[u8]) -> Result<Array> {
             )));
         }
     };
-    Ok(Array { shape, values })
+    Ok(Array { shape, values, notes: Vec::new() })
 }
 
-/// The values in row-major order.
-fn values<S: Deserialize + Copy, T>(
-    header: NpyHeader,
-    bytes: &[u8],
-    convert: impl Fn(S) -> T,
-) -> Result<Vec<T>> {
-    let stored: Vec<S> = NpyFile::with_header(header.clone(), bytes).into_vec().map_err(damaged)?;
-    if header.order() == Order::C {
-        return Ok(stored.into_iter().map(convert).collect());
-    }
-    let stored_at = |position: u64| {
-        let axes = header.shape().iter().zip(header.strides());
-        axes.rfold((position, 0), |(rest, at), (len, stride)| {
-            (rest / len, at + rest % len * stride)
-        })
-        .1
-    };
-    Ok((0..stored.len() as u64)
-        .map(|position| convert(stored[stored_at(position) as usize]))
-        .collect())
+pub(super) fn write<S: AutoSerialize>(
+    writer: impl Write,
+    shape: &[usize],
+    values: impl Iterator<Item = S>,
+) -> io::Result<()> {
+    let shape: Vec<u64> = shape.iter().map(|&len| len as u64).collect();
+    let writer = BufWriter::with_capacity(CHUNK_BYTES, writer);
+    let mut file = WriteOptions::new().default_dtype().shape(&shape).writer(writer).begin_nd()?;
+    file.extend(values)?;
+    file.finish()
 }
 
 /// Writes row-major `values` as a `.npy` file of the given shape, in their own precision.
 pub fn write_npy<T: Real>(writer: impl Write, shape: &[usize], values: &[T]) -> io::Result<()> {
-    fn write<S: AutoSerialize>(
-        writer: impl Write,
-        shape: &[u64],
-        values: impl Iterator<Item = S>,
-    ) -> io::Result<()> {
-        let mut file =
-            WriteOptions::new().default_dtype().shape(shape).writer(writer).begin_nd()?;
-        file.extend(values)?;
-        file.finish()
-    }
-    if shape.iter().try_fold(1, |product: usize, &len| product.checked_mul(len))
-        != Some(values.len())
-    {
-        let message = format!("{} values do not have the shape {shape:?}", values.len());
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
-    }
-    let shape: Vec<u64> = shape.iter().map(|&len| len as u64).collect();
+    check_shape(shape, values.len())
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
     let values = values.iter().map(|value| value.widen());
     if size_of::<T>() == 4 {
-        write(writer, &shape, values.map(|value| value as f32))
+        write(writer, shape, values.map(|value| value as f32))
     } else {
-        write(writer, &shape, values)
+        write(writer, shape, values)
     }
 }

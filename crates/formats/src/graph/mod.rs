@@ -14,7 +14,7 @@ use graphalg::{Graph, GraphBuilder};
 
 pub use ids::VertexIds;
 
-use crate::array::is_npy;
+use crate::array::npy::is_npy;
 use crate::error::Result;
 use crate::source::{Source, decompressed, decompressed_bytes, peek, read_all};
 use crate::table::Delimiter;

@@ -1,4 +1,4 @@
-use formats::{Array, write_npy};
+use formats::{Array, ArrayReader, StoredArray, read_npz, write_npy, write_npz};
 use testkit::assert_fails;
 
 fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
@@ -84,4 +84,47 @@ fn faults_name_their_cause_and_place() {
     ] {
         assert_fails(Array::read(&bytes), message);
     }
+}
+
+#[test]
+fn archives_from_numpy_are_read_and_must_be_whole() {
+    for file in
+        [&include_bytes!("../data/savez.npz")[..], include_bytes!("../data/savez_compressed.npz")]
+    {
+        let arrays = read_npz(file).unwrap();
+        assert_eq!(arrays["single"], Array::new(&[2, 2], vec![0.1f32, 2.0, 3.0, 4.0]).unwrap());
+        assert_eq!(arrays["double"], Array::new(&[], vec![0.1]).unwrap());
+        assert_eq!(arrays["half"].to_vec::<f32>(), [-1.5, 2f32.powi(-24), 65504.0]);
+        assert_eq!(arrays["rows"].to_indices(), Some(vec![0, u32::MAX]));
+        assert_eq!(arrays["single"].to_indices(), None);
+        (0..file.len()).for_each(|len| assert_fails(read_npz(&file[..len]), "not a whole .npz"));
+    }
+}
+
+#[test]
+fn an_archive_reads_back_unless_it_is_damaged() {
+    let (values, rows) =
+        (Array::new(&[1], vec![0.1]).unwrap(), Array::from_indices(vec![0x4443_4241]));
+    let mut file = Vec::new();
+    write_npz(&mut file, &[("values", &values), ("rows", &rows)]).unwrap();
+    assert_eq!(read_npz(&file).unwrap().into_values().collect::<Vec<_>>(), [rows.clone(), values]);
+    let row = file.windows(4).position(|bytes| bytes == b"ABCD").unwrap();
+    file[row] ^= 1;
+    assert_fails(read_npz(&file), "array `rows`: ");
+    assert_fails(write_npz(Vec::new(), &[("a", &rows), ("a", &rows)]), "two arrays are named `a`");
+}
+
+#[test]
+fn a_coordinate_file_can_stay_sparse() {
+    let file =
+        "%%MatrixMarket matrix coordinate real symmetric\n900000 900000 3\n9 1 2\n1 1 5\n9 1 1";
+    let StoredArray::Sparse(sparse) = ArrayReader::default().read_stored(file.as_bytes()).unwrap()
+    else {
+        panic!("it was made dense")
+    };
+    assert_eq!(
+        (sparse.rows, sparse.entries),
+        (900_000, vec![(0, 0, 5.0), (0, 8, 3.0), (8, 0, 3.0)])
+    );
+    assert_fails(Array::read(file.as_bytes()), "a 900000×900000 array would need 6480.0 GB");
 }

@@ -1,0 +1,54 @@
+//! Matrices that list only some of their entries.
+
+use super::{Array, Values};
+use crate::error::Result;
+use crate::limits::check_memory;
+use crate::matrix_market::Matrix;
+
+/// The entries of a Matrix Market file in coordinate layout.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SparseArray {
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub columns: usize,
+    /// Each `(row, column, value)`, counted from 0 and sorted by row and then column. A symmetric
+    /// file gives both halves, a pattern gives ones, and repeated entries have been added up.
+    pub entries: Vec<(u32, u32, f64)>,
+}
+
+impl SparseArray {
+    pub(super) fn of(matrix: Matrix) -> Result<Self> {
+        let Matrix { rows, columns, symmetric, positions, values, .. } = matrix;
+        let most = positions.len() << usize::from(symmetric);
+        check_memory(2 * most * size_of::<(u32, u32, f64)>(), format_args!("{most} entries"))?;
+        let mut entries = Vec::with_capacity(most);
+        for (entry, &(row, column)) in positions.iter().enumerate() {
+            let value = values.as_ref().map_or(1.0, |values| values[entry]);
+            entries.push((row, column, value));
+            entries.extend((symmetric && row != column).then_some((column, row, value)));
+        }
+        entries.sort_by_key(|&(row, column, _)| (row, column));
+        entries.dedup_by(|later, kept| {
+            let repeats = (later.0, later.1) == (kept.0, kept.1);
+            if repeats {
+                kept.2 += later.2;
+            }
+            repeats
+        });
+        Ok(Self { rows, columns, entries })
+    }
+
+    /// The whole matrix, with `absent` wherever there is no entry.
+    pub(super) fn filled(&self, absent: f64) -> Result<Array> {
+        let Self { rows, columns, .. } = *self;
+        let bytes = rows.saturating_mul(columns).saturating_mul(size_of::<f64>());
+        check_memory(bytes, format_args!("a {rows}×{columns} array"))?;
+        let mut values = vec![absent; rows * columns];
+        for &(row, column, value) in &self.entries {
+            values[row as usize * columns + column as usize] = value;
+        }
+        Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })
+    }
+}

@@ -1,0 +1,55 @@
+//! How large a file may be, and whether what it claims fits in memory.
+
+use std::fmt::Display;
+
+use crate::Error;
+use crate::error::Result;
+
+/// Less than this is not worth asking the system about.
+const SURELY_FITS: usize = 1 << 24;
+
+/// What Linux could hand out without swapping, within the limit of this process's container.
+fn free_memory() -> Option<usize> {
+    let read = |path| std::fs::read_to_string(path).ok();
+    let info = read("/proc/meminfo")?;
+    let bytes = |key| {
+        let line = info.lines().find_map(|line| line.strip_prefix(key))?;
+        line.trim().strip_suffix(" kB")?.parse::<usize>().ok()?.checked_mul(1024)
+    };
+    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .into_iter()
+        .find_map(|path| read(path)?.trim().parse().ok());
+    let free = bytes("MemAvailable:")?.saturating_add(bytes("SwapFree:")?);
+    Some(free.min(container.unwrap_or(usize::MAX)))
+}
+
+fn too_large(bytes: usize, what: impl Display) -> Error {
+    let gigabytes = bytes as f64 / 1e9;
+    Error::TooLarge(format!(
+        "{what} would need {gigabytes:.1} GB, which is more memory than is free"
+    ))
+}
+
+/// Refuses what would end in an abort or in the kernel's out-of-memory killer.
+pub(crate) fn check_memory(bytes: usize, what: impl Display) -> Result<()> {
+    // Address space that is never touched costs nothing, and asking for it finds any `ulimit`.
+    let can_reserve =
+        || std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
+    match bytes < SURELY_FITS || (free_memory().is_none_or(|free| bytes <= free) && can_reserve()) {
+        true => Ok(()),
+        false => Err(too_large(bytes, what)),
+    }
+}
+
+/// Makes room for `more` values, where `Vec` would abort the program if there were none.
+pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    const WHAT: &str = "reading on";
+    if values.capacity() - values.len() >= more {
+        return Ok(());
+    }
+    let more = more.max(values.len() / 2);
+    check_memory(more * size_of::<T>(), WHAT)?;
+    values
+        .try_reserve_exact(more)
+        .map_err(|_| too_large((values.len() + more) * size_of::<T>(), WHAT))
+}
