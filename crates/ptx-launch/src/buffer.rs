@@ -47,8 +47,9 @@ impl<T: Element> Buffer<T> {
         if self.is_empty() {
             return Ok(());
         }
+        self.gpu.record(|activity| activity.bytes_filled_or_copied += self.bytes() as u64);
         // SAFETY: this is the whole of our own allocation.
-        unsafe { self.gpu.driver().fill(self.address, self.len * size_of::<T>(), byte) }
+        unsafe { self.gpu.driver().fill(self.address, self.bytes(), byte) }
     }
 
     /// Overwrites the first `values.len()` elements, after the work already queued.
@@ -75,9 +76,10 @@ impl<T: Element> Buffer<T> {
         if self.is_empty() {
             return Ok(());
         }
+        self.gpu.record(|activity| activity.bytes_filled_or_copied += 2 * self.bytes() as u64);
         // SAFETY: these are the whole of two allocations of one size, distinct because one is
         // borrowed exclusively.
-        unsafe { self.gpu.driver().copy(self.address, other.address, self.len * size_of::<T>()) }
+        unsafe { self.gpu.driver().copy(self.address, other.address, self.bytes()) }
     }
 
     /// Waits for queued work, and copies the contents to the host.
@@ -89,6 +91,12 @@ impl<T: Element> Buffer<T> {
             unsafe { self.gpu.driver().read(self.address, bytemuck::cast_slice_mut(&mut values)) }?;
         }
         Ok(values)
+    }
+}
+
+impl<T> Buffer<T> {
+    fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::driver::{Cuda, Simulated, lock};
 use crate::{Error, Gpu, JobError};
 
 const DEFAULT_SIMULATED_SM: u32 = 90;
-const H100_MULTIPROCESSORS: u32 = 132;
+pub(crate) const H100_MULTIPROCESSORS: u32 = 132;
 
 /// Where jobs run: the CPU, an NVIDIA GPU, or the PTX simulator.
 ///
@@ -75,7 +75,7 @@ impl Device {
         )))
     }
 
-    fn only(gpu: Gpu) -> Self {
+    pub(crate) fn only(gpu: Gpu) -> Self {
         Self { gpu: Some(gpu), fallback: None }
     }
 

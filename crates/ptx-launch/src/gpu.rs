@@ -5,36 +5,34 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use ptx_header::{Module, Target};
+use ptx_header::{Block, Module, Target};
 
 use crate::driver::{Driver, Function, Identity, lock};
-use crate::{Arguments, Buffer, Element, Error, Grid, Kernel, KernelInfo};
+use crate::unstable::Tunable;
+use crate::{Activity, Arguments, Buffer, Element, Error, Grid, Kernel, KernelInfo};
 
 /// As a float this is huge, and as an index it is out of range.
 const POISON: u8 = 0x7F;
-
-/// What a GPU has been asked to do since it was opened.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Activity {
-    /// The entry of each kernel compiled, in order.
-    pub kernels: Vec<String>,
-    /// Kernel launches.
-    pub launches: u64,
-    /// Bytes copied from the host.
-    pub bytes_uploaded: u64,
-    /// Times the host waited for results.
-    pub synchronisations: u64,
-    /// Thread-instructions run by the simulator; 0 on hardware.
-    pub simulated_instructions: u64,
-}
 
 #[derive(Default)]
 struct State {
     /// By the address of the function that builds the module.
     functions: HashMap<usize, Function>,
+    /// The entry of each function.
+    entries: HashMap<Function, String>,
     activity: Activity,
+    /// Each constant that a job has asked for, with its value here.
+    tuning: Vec<(Tunable, u32)>,
     poison: bool,
+}
+
+impl State {
+    fn load(&mut self, driver: &dyn Driver, entry: &str, text: &str) -> Result<Function, Error> {
+        let function = driver.load(entry, text)?;
+        self.entries.insert(function, entry.to_owned());
+        self.activity.kernels.push(entry.to_owned());
+        Ok(function)
+    }
 }
 
 struct Shared {
@@ -60,6 +58,10 @@ impl Gpu {
 
     pub(crate) fn record(&self, change: impl FnOnce(&mut Activity)) {
         change(&mut lock(&self.0.state).activity);
+    }
+
+    pub(crate) fn with_tuning<R>(&self, action: impl FnOnce(&mut Vec<(Tunable, u32)>) -> R) -> R {
+        action(&mut lock(&self.0.state).tuning)
     }
 
     fn identity(&self) -> &Identity {
@@ -99,6 +101,12 @@ impl Gpu {
     /// What this GPU has done so far.
     pub fn activity(&self) -> Activity {
         lock(&self.0.state).activity.clone()
+    }
+
+    /// What this GPU has done so far, after which its account starts again from nothing. Call it
+    /// before and after a job to learn what the job did.
+    pub fn take_activity(&self) -> Activity {
+        std::mem::take(&mut lock(&self.0.state).activity)
     }
 
     /// Fills every later allocation with a telltale pattern, so that a kernel that leaves part of
@@ -153,13 +161,31 @@ impl Gpu {
         let function = self.function(KernelInfo::of::<K>().build)?;
         // SAFETY: one declaration gives both the signature and the arguments, and the caller
         // vouches for the accesses.
-        let instructions =
-            unsafe { self.driver().launch(function, grid, K::BLOCK.shape(), &arguments) }?;
-        self.record(|activity| {
-            activity.launches += 1;
-            activity.simulated_instructions += instructions;
-        });
+        unsafe { self.run(function, grid, K::BLOCK, &arguments) }
+    }
+
+    /// # Safety
+    /// The grid must not be empty, and the function must stay inside its buffers.
+    pub(crate) unsafe fn run(
+        &self,
+        function: Function,
+        grid: [u32; 2],
+        block: Block,
+        arguments: &[u64],
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        let counts = unsafe { self.driver().launch(function, grid, block.shape(), arguments) }?;
+        let State { entries, activity, .. } = &mut *lock(&self.0.state);
+        activity.launches += 1;
+        if let Some(counts) = counts {
+            let total = activity.counts_by_kernel.entry(entries[&function].clone()).or_default();
+            *total = *total + counts;
+        }
         Ok(())
+    }
+
+    pub(crate) fn load(&self, entry: &str, text: &str) -> Result<Function, Error> {
+        lock(&self.0.state).load(self.driver(), entry, text)
     }
 
     fn function(&self, build: fn(u32) -> Module) -> Result<Function, Error> {
@@ -171,9 +197,9 @@ impl Gpu {
             return Err(Error::OldGpu(self.sm()));
         }
         let module = build(self.sm());
-        let function = self.driver().load(module.entry(), &self.text_for_driver(&module)?)?;
+        let function =
+            state.load(self.driver(), module.entry(), &self.text_for_driver(&module)?)?;
         state.functions.insert(build as usize, function);
-        state.activity.kernels.push(module.entry().to_owned());
         Ok(function)
     }
 

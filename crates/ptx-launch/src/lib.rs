@@ -31,6 +31,7 @@
 //! # Ok::<(), ptx_launch::Error>(())
 //! ```
 
+mod activity;
 mod buffer;
 mod device;
 mod driver;
@@ -42,17 +43,21 @@ mod kernel;
 mod parameters;
 mod progress;
 mod resident;
+#[doc(hidden)]
+pub mod unstable;
 
 /// The emitter that kernels are written with.
 pub use ptx_header as ptx;
 
+pub use activity::Activity;
 pub use buffer::Buffer;
 pub use device::Device;
 pub use element::{Element, Real};
 pub use error::{Error, JobError};
-pub use gpu::{Activity, Gpu};
+pub use gpu::Gpu;
 pub use grid::Grid;
 pub use kernel::{Kernel, KernelInfo, Params};
 pub use parameters::{Arguments, Parameters};
 pub use progress::{Observer, Progress, Stop};
+pub use ptx_sim::Counts;
 pub use resident::Resident;

@@ -77,6 +77,7 @@ impl Launch<'_> {
         warp.paths.clear();
         warp.park(0, warp.present, 0);
         warp.at_barrier = None;
+        warp.issued = 0;
     }
 
     pub fn run_block(&mut self, warps: &mut [Warp], block: [u32; 3]) -> Result<(), Error> {
@@ -129,7 +130,8 @@ impl Launch<'_> {
             Some(rng) => (rng.random_range(1..=LONGEST_SHUFFLED_TURN), rng.random_range(0..32)),
             None => (TURN, 0),
         };
-        let end = self.counts.warp_instructions + length;
+        let start = self.counts.warp_instructions;
+        let end = start + length;
         while let Some(&lowest) = warp.paths.first() {
             if self.counts.warp_instructions >= deadline {
                 return Err((
@@ -150,6 +152,8 @@ impl Launch<'_> {
             self.follow(warp, &mut path, meeting, first_lane_in_atomics)
                 .map_err(|fault| (path.pc, fault))?;
         }
+        warp.issued += self.counts.warp_instructions - start;
+        self.counts.busiest_warp = self.counts.busiest_warp.max(warp.issued);
         Ok(())
     }
 
@@ -179,6 +183,7 @@ impl Launch<'_> {
                 active,
                 memory: self.memory,
                 clock: self.clock,
+                counts: &mut self.counts,
                 first_lane,
             };
             let awaited = step.awaited()?;

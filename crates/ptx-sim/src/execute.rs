@@ -1,11 +1,11 @@
 //! What memory instructions, shuffles and votes do to a warp.
 
-use crate::Fault;
 use crate::error::LaneFault;
 use crate::memory::Memory;
 use crate::program::{Instruction, Lanes, Op, Place, Program, Reg, Shuffle, Vote};
 use crate::race::{Clock, Visit};
 use crate::warp::{Warp, lanes};
+use crate::{Counts, Fault};
 
 /// One instruction, about to run on the `active` lanes of a warp.
 pub(crate) struct Step<'a> {
@@ -15,6 +15,7 @@ pub(crate) struct Step<'a> {
     pub active: u32,
     pub memory: &'a mut Memory,
     pub clock: &'a mut Clock,
+    pub counts: &'a mut Counts,
     /// The lane that goes first in an atomic.
     pub first_lane: u32,
 }
@@ -58,6 +59,7 @@ impl Step<'_> {
             }
             Op::Atomic { result, sources: [first, second], place, ref update } => {
                 let mut old = [0; 32];
+                self.counts.atomics += u64::from(active.count_ones());
                 self.each_access(place, 1, true, self.first_lane, |values, lane, words| {
                     old[lane] = join(words);
                     scatter(update(old[lane], values[first][lane], values[second][lane]), words);
@@ -95,10 +97,12 @@ impl Step<'_> {
         first_lane: u32,
         mut transfer: impl FnMut(&mut [Lanes], usize, &mut [u32]),
     ) -> Result<(), LaneFault> {
+        let addresses = self.warp.values[place.base]
+            .map(|base| base.wrapping_add_signed(place.offset) & place.width_mask);
+        self.counts.access(place.space, &addresses, self.active, elements * place.words);
         for lane in lanes(self.active.rotate_right(first_lane)) {
             let lane = (lane + first_lane as usize) % 32;
-            let address = self.warp.values[place.base][lane].wrapping_add_signed(place.offset)
-                & place.width_mask;
+            let address = addresses[lane];
             let visit = Visit {
                 clock: self.clock,
                 thread: self.warp.first_thread + lane,

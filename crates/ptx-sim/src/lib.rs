@@ -3,7 +3,7 @@
 //! The simulator reads the same text that a GPU's driver gets. It covers 32- and 64-bit integer
 //! and float arithmetic, global, shared and generic memory, atomics, barriers, shuffles and
 //! votes; any other instruction is an error. Every launch is checked for the faults listed in
-//! [`Fault`], each reported with its kernel, line and thread.
+//! [`Fault`], each reported with its kernel, line and thread, and gives its [`Counts`].
 //!
 //! ```
 //! use ptx_sim::{Module, Simulator};
@@ -28,6 +28,7 @@
 //! ```
 
 mod block;
+mod counts;
 mod decode;
 mod error;
 mod execute;
@@ -39,6 +40,7 @@ mod simulator;
 mod syntax;
 mod warp;
 
+pub use counts::Counts;
 pub use error::{Error, Fault};
 pub use module::{Kernel, Module};
-pub use simulator::{Counts, Simulator};
+pub use simulator::Simulator;

@@ -21,6 +21,15 @@ pub(crate) fn shared_address(array: usize) -> u64 {
     (array as u64 + 1) << SHARED_SHIFT
 }
 
+/// Turns a generic address that points into shared memory into a shared one.
+#[inline]
+pub(crate) fn resolve(space: Space, address: u64) -> (Space, u64) {
+    match (space, address.checked_sub(SHARED_WINDOW)) {
+        (Space::Generic, Some(inside)) => (Space::Shared, inside),
+        _ => (space, address),
+    }
+}
+
 #[derive(Debug)]
 struct Region {
     /// The name of a shared array; global allocations have none.
@@ -76,6 +85,7 @@ pub(crate) struct Memory {
     freed: VecDeque<usize>,
     shared: Vec<Region>,
     pub used_bytes: usize,
+    pub allows_races: bool,
 }
 
 fn split(address: u64, shift: u32) -> (usize, usize) {
@@ -120,10 +130,7 @@ impl Memory {
 
     #[inline]
     fn locate(&mut self, space: Space, address: u64) -> Result<(&mut Region, usize), Fault> {
-        let (space, address) = match (space, address.checked_sub(SHARED_WINDOW)) {
-            (Space::Generic, Some(inside)) => (Space::Shared, inside),
-            _ => (space, address),
-        };
+        let (space, address) = resolve(space, address);
         let (slot, offset) =
             split(address, if space == Space::Shared { SHARED_SHIFT } else { GLOBAL_SHIFT });
         let region = match space {
@@ -143,10 +150,11 @@ impl Memory {
         reads: bool,
         visit: Visit<'_>,
     ) -> Result<&mut [u32], Fault> {
+        let checked_words = if self.allows_races { 0 } else { words };
         let (region, offset) = self.locate(space, address)?;
         let span = region.span(offset, words, words * 4)?;
         let (len, shared) = (region.words.len(), region.name.is_some());
-        for word in span.clone() {
+        for word in span.start..span.start + checked_words {
             if let Err(conflict) = region.history.visit(word, len, shared, visit) {
                 let text = format!("{}, {}", region.describe(word * 4), conflict.description);
                 return Err(if conflict.non_coherent {

@@ -8,23 +8,13 @@ use crate::block::{Launch, unflatten};
 use crate::memory::Memory;
 use crate::race::Clock;
 use crate::warp::Warp;
-use crate::{Error, Kernel};
+use crate::{Counts, Error, Kernel};
 
 /// The checks keep up to 20 bytes of history for each byte, so the host needs far more than this.
 const CAPACITY: usize = 1 << 30;
 const DEFAULT_STEP_LIMIT: u64 = 1 << 28;
 /// Blocks are shuffled in runs of this many, so that a huge grid needs no huge list.
 const SHUFFLE_RUN: u64 = 1 << 16;
-
-/// The work that a launch did. These are counts, not times.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counts {
-    /// Instructions issued, each counted once for its warp.
-    pub warp_instructions: u64,
-    /// Instructions issued, each counted once for every thread that reached it.
-    pub thread_instructions: u64,
-}
 
 /// A simulated GPU with 1 GiB of memory. Blocks run one at a time, so none may wait for another.
 #[derive(Debug)]
@@ -57,6 +47,12 @@ impl Simulator {
     /// Reports a block as endless after this many warp instructions. The default is 2²⁸.
     pub fn step_limit(self, step_limit: u64) -> Self {
         Self { step_limit, ..self }
+    }
+
+    /// Stops looking for data races, for kernels that race on purpose with plain loads and stores.
+    pub fn allow_races(mut self) -> Self {
+        self.memory.allows_races = true;
+        self
     }
 
     /// The bytes that can still be allocated.

@@ -35,6 +35,8 @@ pub(crate) struct Warp {
     pub paths: Vec<Path>,
     /// The block barrier that the warp has reached.
     pub at_barrier: Option<usize>,
+    /// The instructions that it has run in this block.
+    pub issued: u64,
     pub values: Vec<Lanes>,
     /// For each register, the lanes that have written it.
     pub written: Vec<u32>,

@@ -153,7 +153,7 @@ impl Parity {
             .map(|kernel| kernel.name())
             .filter(|name| !activity.kernels.contains(&format!("{name}_kernel")));
         session.record("kernels_not_run", idle.collect::<Vec<_>>());
-        session.record("simulated_instructions", activity.simulated_instructions);
+        session.record("simulated_instructions", activity.counts().thread_instructions);
         session.record("passed", failures == 0);
         session.record("checks", records);
         session.finish(format_args!(

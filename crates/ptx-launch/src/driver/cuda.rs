@@ -14,7 +14,7 @@ use ptx_header::Target;
 
 use super::stopwatch::Stopwatch;
 use super::{Driver, Function, Identity, lock};
-use crate::Error;
+use crate::{Counts, Error};
 
 /// The first CUDA release with stream-ordered allocation.
 const MEMORY_POOLS: u32 = 11020;
@@ -267,7 +267,7 @@ impl Driver for Cuda {
         grid: [u32; 2],
         block: [u32; 2],
         arguments: &[u64],
-    ) -> Result<u64, Error> {
+    ) -> Result<Option<Counts>, Error> {
         let mut state = self.enter()?;
         if let Some(stopwatch) = &mut state.stopwatch {
             stopwatch.before_launch(self.stream).map_err(failed("record an event"))?;
@@ -280,7 +280,7 @@ impl Driver for Cuda {
         // it returns.
         unsafe { result::launch_kernel(*function, grid, block, 0, self.stream, &mut pointers) }
             .map_err(|error| failed(&format!("launch {entry}"))(error))?;
-        Ok(0)
+        Ok(None)
     }
 
     fn synchronise(&self) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub(crate) use cuda::Cuda;
 pub(crate) use simulated::Simulated;
 
-use crate::Error;
+use crate::{Counts, Error};
 
 /// A loaded kernel's index in its driver.
 pub(crate) type Function = usize;
@@ -37,14 +37,14 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error>;
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
     fn load(&self, entry: &str, text: &str) -> Result<Function, Error>;
-    /// Gives the thread-instructions simulated.
+    /// Only the simulator gives counts.
     unsafe fn launch(
         &self,
         function: Function,
         grid: [u32; 2],
         block: [u32; 2],
         arguments: &[u64],
-    ) -> Result<u64, Error>;
+    ) -> Result<Option<Counts>, Error>;
 
     fn synchronise(&self) -> Result<(), Error> {
         Ok(())

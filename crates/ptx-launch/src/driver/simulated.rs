@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use ptx_sim::{Kernel, Module, Simulator};
 
 use super::{Driver, Function, Identity, lock};
-use crate::Error;
+use crate::{Counts, Error};
 
 pub(crate) struct Simulated {
     identity: Identity,
@@ -77,10 +77,10 @@ impl Driver for Simulated {
         grid: [u32; 2],
         block: [u32; 2],
         arguments: &[u64],
-    ) -> Result<u64, Error> {
+    ) -> Result<Option<Counts>, Error> {
         let (grid, block) = ([grid[0], grid[1], 1], [block[0], block[1], 1]);
         let counts =
             lock(&self.simulator).launch(&lock(&self.kernels)[function], grid, block, arguments);
-        Ok(counts.map_err(fault)?.thread_instructions)
+        counts.map(Some).map_err(fault)
     }
 }

@@ -1,6 +1,7 @@
 //! Choosing devices, and the guards on buffers and launches.
 
 use ptx_launch::ptx::Emitter;
+use ptx_launch::unstable::Tunable;
 use ptx_launch::{Buffer, Device, Error, Gpu, Grid, Kernel, Params, Resident, parameters};
 use testkit::assert_fails;
 
@@ -83,6 +84,33 @@ fn a_buffer_is_overwritten_from_the_host_or_from_another_without_waiting() {
     assert_fails(x.copy_from(&simulated(90).zeros(3).unwrap()), "from another device");
     x.copy_from(&gpu.allocate(3).unwrap()).unwrap();
     assert_fails(x.download(), "unwritten");
+}
+
+#[test]
+fn a_job_s_activity_adds_up_its_launches() {
+    let gpu = simulated(90);
+    increment(&gpu, &mut gpu.zeros(64).unwrap()).unwrap();
+    let once = gpu.take_activity();
+    assert_eq!((once.counts().sectors, once.bytes_filled_or_copied), (2 * 64 / 8, 256));
+
+    let mut x = gpu.upload(&[0; 64]).unwrap();
+    (0..2).for_each(|_| increment(&gpu, &mut x).unwrap());
+    x.download().unwrap();
+    let twice = gpu.activity();
+    assert_eq!(twice.counts_by_kernel["increment_kernel"], once.counts() + once.counts());
+    assert_eq!((twice.launches, twice.synchronisations, twice.kernels.len()), (2, 1, 0));
+}
+
+#[test]
+fn a_sweep_changes_a_constant_on_one_gpu_and_then_restores_it() {
+    const WIDTH: Tunable = Tunable::new("width", 8, &[4, 16]);
+    let (gpu, other) = (simulated(90), simulated(90));
+    assert_eq!(Tunable::used_on(&gpu), []);
+    assert_eq!(
+        WIDTH.sweep(&gpu, |_| (WIDTH.on(&gpu), WIDTH.on(&other))),
+        [(8, 8), (4, 8), (16, 8)]
+    );
+    assert_eq!((WIDTH.on(&gpu), Tunable::used_on(&gpu)), (8, vec![WIDTH]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The simulator on kernels written by hand.
 
+mod counting;
 mod execution;
 mod reading;
 mod sanitizer;
