@@ -1,6 +1,7 @@
 //! `cargo xtask assemble` and `cargo xtask inspect`
 
 use anyhow::{Context, Result, ensure};
+use ptx_launch::KernelInfo;
 use ptx_launch::ptx::{Module, Target};
 use rayon::prelude::*;
 use xtask::nvidia::{Ptxas, Resources};
@@ -39,19 +40,24 @@ pub fn every_kernel(all: bool) -> Result<()> {
     Ok(())
 }
 
+pub fn find(name: &str) -> Result<KernelInfo> {
+    let kernel = bench::kernels().into_iter().find(|kernel| kernel.name() == name);
+    kernel.with_context(|| format!("there is no kernel `{name}`"))
+}
+
 fn resources(module: &Module) -> Result<Resources> {
     let sm = module.target().sm();
     Ptxas::knowing(sm).next().context("no ptxas knows this target")?.assemble(&module.text(), sm)
 }
 
 pub fn inspect(name: Option<&str>, sm: u32) -> Result<()> {
-    let kernels = bench::kernels();
     let Some(name) = name else {
         println!(
             "{:<36}{:>8}{:>8}{:>8}{:>7}{:>8}{:>11}{:>8}",
             "entry", "version", "target", "params", "block", "shared", "registers", "spills"
         );
-        let modules: Vec<Module> = kernels.iter().map(|kernel| kernel.module(sm)).collect();
+        let modules: Vec<Module> =
+            bench::kernels().iter().map(|kernel| kernel.module(sm)).collect();
         for (module, used) in
             modules.iter().zip(modules.par_iter().map(resources).collect::<Result<Vec<_>>>()?)
         {
@@ -65,8 +71,7 @@ pub fn inspect(name: Option<&str>, sm: u32) -> Result<()> {
         }
         return Ok(());
     };
-    let kernel = kernels.iter().find(|kernel| kernel.name() == name);
-    let module = kernel.with_context(|| format!("there is no kernel `{name}`"))?.module(sm);
+    let module = find(name)?.module(sm);
     let parameters: Vec<_> =
         module.parameters().map(|(name, ty)| format!("{name}: {ty}")).collect();
     let ([x, y], Resources { registers, spilled_bytes }) =

@@ -1,5 +1,6 @@
 //! NVIDIA's tools, which the tasks and the toolchain tests share.
 
+pub mod machine_code;
 pub mod nvidia;
 
 use std::path::Path;

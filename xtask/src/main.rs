@@ -1,6 +1,7 @@
 //! Development tasks.
 
 mod assemble;
+mod costs;
 mod generated;
 mod hardware;
 mod kit;
@@ -14,7 +15,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Install ptxas and NVRTC from PyPI, under target/
+    /// Install ptxas, nvdisasm and NVRTC from PyPI, under target/
     Tools,
     /// Assemble every kernel with ptxas, and fail on an error or a spill
     Assemble {
@@ -33,6 +34,15 @@ enum Task {
     /// Regenerate the PTX snapshots
     Ptx {
         /// Change nothing, and fail if they are out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Count what jobs cost on the simulator, and update the table in docs/gpu-costs.md
+    Costs {
+        /// Also show each job's counts kernel by kernel
+        #[arg(long)]
+        profile: bool,
+        /// Change nothing, and fail if the table is out of date
         #[arg(long)]
         check: bool,
     },
@@ -55,6 +65,7 @@ fn main() -> anyhow::Result<()> {
         Task::Assemble { all } => assemble::every_kernel(all),
         Task::Inspect { kernel, sm } => assemble::inspect(kernel.as_deref(), sm),
         Task::Ptx { check } => snapshots::update(check),
+        Task::Costs { profile, check } => costs::report(profile, check),
         Task::GpuKit => kit::build(),
         Task::Hardware { import, check } => hardware::update(import.as_deref(), check),
     }

@@ -1,15 +1,19 @@
-//! Installs and runs ptxas, and finds NVRTC. They come from PyPI and need no GPU.
+//! Installs and runs ptxas and nvdisasm, and finds NVRTC. They come from PyPI and need no GPU.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::{run, workspace};
 
-const PACKAGES: [&str; 3] =
-    ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-nvcc-cu12==12.9.86", "nvidia-cuda-nvrtc==13.5.37"];
+const PACKAGES: [&str; 4] = [
+    "nvidia-cuda-nvcc==13.5.37",
+    "nvidia-cuda-nvcc-cu12==12.9.86",
+    "nvidia-cuda-nvdisasm==13.5.37",
+    "nvidia-cuda-nvrtc==13.5.37",
+];
 
 fn folder() -> PathBuf {
     workspace().join("target/nvidia-tools")
@@ -26,15 +30,28 @@ pub fn nvrtc() -> Result<PathBuf> {
     installed("cu13/lib/libnvrtc.so.13")
 }
 
+fn nvdisasm() -> Result<PathBuf> {
+    installed("cu13/bin/nvdisasm")
+}
+
 /// Installs the tools under `target`, unless they are there.
 pub fn install() -> Result<()> {
-    if nvrtc().is_err() || Ptxas::BOTH.iter().any(|ptxas| ptxas.path().is_err()) {
+    let programs = || Ptxas::BOTH.map(Ptxas::path).into_iter().chain([nvdisasm()]);
+    if nvrtc().is_err() || programs().any(|path| path.is_err()) {
         run(Command::new("python3")
             .args(["-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target"])
             .arg(folder())
             .args(PACKAGES))?;
     }
-    Ptxas::BOTH.iter().try_for_each(|ptxas| run(Command::new("chmod").arg("+x").arg(ptxas.path()?)))
+    programs().try_for_each(|path| run(Command::new("chmod").arg("+x").arg(path?)))
+}
+
+/// All that a tool prints, which is the error if it fails.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    let log = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
+    ensure!(output.status.success(), "{}", log.trim());
+    Ok(log.into_owned())
 }
 
 /// A release of NVIDIA's assembler. Neither knows every target.
@@ -74,22 +91,25 @@ impl Ptxas {
         })
     }
 
+    /// Leaves `kernel.cubin` in a folder, and gives ptxas' report.
+    fn assemble_in(self, folder: &Path, text: &str, sm: u32) -> Result<String> {
+        fs::write(folder.join("kernel.ptx"), text)?;
+        let target = format!("sm_{sm}");
+        let arguments = ["--verbose", "--gpu-name", &target, "-o", "kernel.cubin", "kernel.ptx"];
+        output_of(Command::new(self.path()?).current_dir(folder).args(arguments))
+    }
+
+    /// The machine code of a module, as nvdisasm lists it.
+    pub fn disassemble(self, text: &str, sm: u32) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        self.assemble_in(scratch.path(), text, sm)?;
+        let arguments = ["--print-code", "--print-raw", "kernel.cubin"];
+        output_of(Command::new(nvdisasm()?).current_dir(&scratch).args(arguments))
+    }
+
     /// Assembles a module of one kernel. The error has ptxas' own words.
     pub fn assemble(self, text: &str, sm: u32) -> Result<Resources> {
-        let scratch = tempfile::tempdir()?;
-        fs::write(scratch.path().join("kernel.ptx"), text)?;
-        let mut command = Command::new(self.path()?);
-        command.current_dir(&scratch).args([
-            "--verbose",
-            "--gpu-name",
-            &format!("sm_{sm}"),
-            "kernel.ptx",
-        ]);
-        let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
-        let log = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
-        if !output.status.success() {
-            bail!("{}", log.trim());
-        }
+        let log = self.assemble_in(tempfile::tempdir()?.path(), text, sm)?;
         let number_before = |words: &str| {
             let number = log
                 .split_once(words)

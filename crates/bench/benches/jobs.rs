@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use bench::{Size, WORKLOADS};
+use bench::{Size, workloads};
 use criterion::{Criterion, SamplingMode};
 use ptx_launch::Device;
 
@@ -16,7 +16,7 @@ fn main() {
     let gpu =
         Device::cuda(0).ok().filter(|device| device.gpu().is_some_and(|gpu| !gpu.is_simulated()));
     let cpu = Device::cpu();
-    for workload in WORKLOADS {
+    for workload in workloads() {
         // Made only if the filter picks it. With no GPU, a tiny input meets the simulator instead.
         let job = LazyCell::new(|| {
             let job = (workload.prepare)(Size::Standard).expect("the input is valid");

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use bench::record::{FORMAT_VERSION, kernel_hash};
-use bench::{WORKLOADS, kernels};
+use bench::{kernels, workloads};
 use ptx_launch::Gpu;
 use ptx_launch::ptx::Target;
 use serde_json::{Map, Value, json};
@@ -51,7 +51,7 @@ fn steps(folder: &Path, device: &str, gpu: &Gpu) -> Result<Vec<Step>> {
         };
         steps.push(Step::new(tool, 60, command));
     }
-    for workload in WORKLOADS {
+    for workload in workloads() {
         steps.push(Step::new(
             &format!("time {}", workload.name),
             60,

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use bench::WORKLOADS;
+use bench::workloads;
 use ptx_launch::Device;
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 }
 
 pub fn time(Subject { device, gpu, size }: &Subject, name: &str) -> Result<Value> {
-    let workload = WORKLOADS.into_iter().find(|workload| workload.name == name);
+    let workload = workloads().into_iter().find(|workload| workload.name == name);
     let job = (workload.with_context(|| format!("there is no workload `{name}`"))?.prepare)(*size)?;
     job.check_parity(device)?;
     let call = |device: &Device| {

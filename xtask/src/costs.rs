@@ -1,0 +1,68 @@
+//! `cargo xtask costs`: the simulator's counts against their targets.
+
+use anyhow::Result;
+use bench::costs::{self, Row};
+use xtask::machine_code::inner_loop;
+
+use crate::generated;
+
+/// The least share of adds and mins in Floyd-Warshall's inner loop.
+const USEFUL_PERCENT: usize = 80;
+
+fn print_profile(row: &Row) {
+    let profile = &row.profile;
+    println!(
+        "\n{}: {} launches, {} synchronisations, {} bytes filled or copied",
+        row.job, profile.launches, profile.synchronisations, profile.bytes_filled_or_copied
+    );
+    println!(
+        "  {:<32}{:>11}{:>10}{:>11}{:>14}{:>14}{:>7}",
+        "entry", "sectors", "atomics", "conflicts", "instructions", "busiest warp", "lanes"
+    );
+    for (entry, counts) in &profile.counts_by_kernel {
+        println!(
+            "  {entry:<32}{:>11}{:>10}{:>11}{:>14}{:>14}{:>7.1}",
+            counts.sectors,
+            counts.atomics,
+            counts.bank_conflicts,
+            counts.warp_instructions,
+            counts.busiest_warp,
+            counts.active_lanes()
+        );
+    }
+}
+
+/// The adds and mins in Floyd-Warshall's inner loop, and all its machine instructions.
+fn min_plus_instructions() -> Result<[usize; 2]> {
+    let opcodes = inner_loop(&crate::assemble::find("fw_rest")?.ptx(90), 90, "FADD")?;
+    let useful = opcodes.iter().filter(|opcode| ["FADD", "FMNMX"].contains(&opcode.as_str()));
+    Ok([useful.count(), opcodes.len()])
+}
+
+pub fn report(profile: bool, check: bool) -> Result<()> {
+    let ([useful, all], mut rows) = (min_plus_instructions()?, costs::table()?);
+    let mut table = format!("{}\n", Row::HEADER);
+    table.extend(rows.iter().map(|row| format!("{row}\n")));
+    table += &format!(
+        "| Floyd-Warshall, inner loop for sm_90 | adds and mins | {useful} | {all} machine instructions | {}% | {USEFUL_PERCENT}% |\n",
+        100 * useful / all
+    );
+    print!("{table}");
+    if profile {
+        rows.dedup_by(|a, b| a.job == b.job);
+        rows.iter().for_each(print_profile);
+    }
+    generated::sync_section("docs/gpu-costs.md", &table, check, "costs")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs `cargo xtask tools`"]
+    fn floyd_warshall_s_inner_loop_is_nearly_all_adds_and_mins() {
+        let [useful, all] = min_plus_instructions().unwrap();
+        assert!(100 * useful >= USEFUL_PERCENT * all, "{useful} of {all}");
+    }
+}
