@@ -26,6 +26,7 @@
 mod advance;
 mod all_pairs;
 mod bfs;
+mod bitmap;
 mod communities;
 mod components;
 mod error;

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use rayon::prelude::*;
+
 use crate::Error;
 use crate::error::Result;
 
@@ -44,6 +46,14 @@ pub(crate) fn filled<T>(len: usize, make: impl FnMut() -> T) -> Vec<T> {
     let mut values = Vec::with_capacity(len);
     prefer_huge_pages(&mut values);
     values.resize_with(len, make);
+    values
+}
+
+/// The values of a parallel iterator.
+pub(crate) fn collected<T: Send>(source: impl IndexedParallelIterator<Item = T>) -> Vec<T> {
+    let mut values = Vec::with_capacity(source.len());
+    prefer_huge_pages(&mut values);
+    source.collect_into_vec(&mut values);
     values
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use rayon::prelude::*;
 
 use super::{ALPHA, BETA, Bfs, BfsTree};
+use crate::bitmap::{contains, for_each_row, set_bits, with_arcs};
 use crate::error::{Result, proceed};
 use crate::graph::Csr;
 use crate::memory::{filled, prefetch};
@@ -16,7 +17,7 @@ const TASK_ARCS: usize = 400;
 /// The arcs of one long row that a thread takes at a time.
 const LONG_ROW: usize = 1 << 13;
 /// The bitmap words that a thread takes at a time.
-const PULL_BATCH: usize = 32;
+const PULL_BATCH: usize = 64;
 /// How far along the frontier rows are fetched ahead of their use.
 const PREFETCH_DISTANCE: usize = 16;
 
@@ -78,14 +79,6 @@ fn search_levels(graph: &Graph, bfs: &Bfs) -> Result<BfsTree> {
     }
     let plain = |values: Vec<AtomicU32>| values.into_iter().map(AtomicU32::into_inner).collect();
     Ok(BfsTree { levels: plain(search.levels), parents: plain(search.parents) })
-}
-
-fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
 }
 
 impl Search<'_> {
@@ -174,26 +167,20 @@ impl Search<'_> {
     fn pull(&mut self, incoming: &Csr, level: u32) -> Frontier {
         let mut pulled = std::mem::take(&mut self.pulled);
         pulled.resize(self.visited.len(), 0);
-        let is_visited = |&&vertex: &&u32| {
-            self.visited[vertex as usize / 64].load(Relaxed) >> (vertex % 64) & 1 != 0
-        };
-        let pull_word = |(word, found): (usize, &mut u64)| {
-            let first = word * 64;
-            // Vertices without incoming arcs are common, and masking them is cheaper than branching.
-            let bounds = &incoming.offsets[first..incoming.offsets.len().min(first + 65)];
-            let has_arcs =
-                bounds.windows(2).rfold(0, |mask, pair| mask << 1 | u64::from(pair[0] != pair[1]));
-            let mut arcs = 0;
-            *found = 0;
-            for bit in set_bits(has_arcs & !self.visited[word].load(Relaxed)) {
-                if let Some(&parent) = incoming.row(first + bit).iter().find(is_visited) {
-                    arcs += self.adopt(first + bit, parent, level);
-                    *found |= 1 << bit;
+        let visited = &self.visited[..];
+        let unvisited = |word| with_arcs(incoming, word) & !visited[word].load(Relaxed);
+        let pull_batch = |(batch, found): (usize, &mut [u64])| {
+            let (first, mut arcs) = (batch * PULL_BATCH, 0);
+            found.fill(0);
+            for_each_row(incoming, first..first + found.len(), unvisited, |vertex, row| {
+                if let Some(&parent) = row.iter().find(|&&from| contains(visited, from)) {
+                    arcs += self.adopt(vertex, parent, level);
+                    found[vertex / 64 - first] |= 1 << (vertex % 64);
                 }
-            }
+            });
             arcs
         };
-        let arcs = pulled.par_iter_mut().enumerate().with_min_len(PULL_BATCH).map(pull_word).sum();
+        let arcs = pulled.par_chunks_mut(PULL_BATCH).enumerate().map(pull_batch).sum();
         for (seen, found) in self.visited.iter_mut().zip(&pulled) {
             *seen.get_mut() |= found;
         }

@@ -3,15 +3,19 @@
 //! A lock-free union-find always hangs the higher root under the lower. Linking two neighbours of
 //! each vertex finds most of the giant component, whose other edges can then be skipped: any that
 //! leaves it is seen from its far end. A directed graph has no such far end, so nothing is skipped.
+//! On the CPU, a flood from a hub comes first, and what it covers needs no linking at all.
 
 mod cpu;
+mod flood;
 mod gpu;
 
-use ptx_launch::Device;
+use std::ops::ControlFlow;
+
+use ptx_launch::{Device, Observer, Progress};
 
 pub(crate) use gpu::kernels;
 
-use crate::error::{Result, verified};
+use crate::error::{Result, proceed, verified};
 use crate::{Graph, NONE};
 
 /// The neighbours of each vertex that are linked first.
@@ -28,8 +32,10 @@ const SAMPLED: u32 = 2;
 /// # Ok::<(), graphalg::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Components {}
+#[must_use]
+pub struct Components {
+    observer: Observer,
+}
 
 /// The result of [`Components`].
 #[derive(Clone, Debug)]
@@ -43,18 +49,39 @@ pub struct Partition {
 
 /// The vertices that are their own label.
 pub(crate) fn count_roots(labels: &[u32]) -> usize {
-    (0..).zip(labels).filter(|(vertex, label)| vertex == *label).count()
+    let roots = labels.iter().enumerate().map(|(vertex, &label)| u32::from(vertex as u32 == label));
+    roots.sum::<u32>() as usize
+}
+
+/// The busiest end of a few arcs, which is all but certainly in the giant component.
+fn busy_vertex(graph: &Graph) -> u32 {
+    let rows = &graph.outgoing;
+    let sample = rows.targets.iter().step_by(rows.targets.len() / 64 + 1);
+    sample.copied().max_by_key(|&vertex| rows.degree(vertex as usize)).unwrap_or(NONE)
 }
 
 impl Components {
+    /// Calls `callback` as the job advances: on a GPU, only before and after it. It cancels the job by returning `Break`.
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback) }
+    }
+
     /// Finds the components.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Partition> {
-        // The busiest vertex is all but certainly in the giant component.
-        let vertices = 0..if graph.is_directed() { 0 } else { graph.vertex_count() as u32 };
-        let giant =
-            vertices.max_by_key(|&vertex| graph.outgoing.degree(vertex as usize)).unwrap_or(NONE);
-        let labels = device
-            .dispatch(|gpu| gpu::label(gpu, graph, giant), || Ok(cpu::label(graph, giant)))?;
+        let giant = if graph.is_directed() { NONE } else { busy_vertex(graph) };
+        let report = |done, stages| proceed(self.observer.report(done, Some(stages), None));
+        let labels = device.dispatch(
+            |gpu| {
+                report(0, 1)?;
+                let labels = gpu::label(gpu, graph, giant)?;
+                report(1, 1).map(|()| labels)
+            },
+            // From inside the pool, sharing a pass costs no sleeping and waking.
+            || rayon::scope(|_| cpu::label(graph, giant, report)),
+        )?;
         Ok(Partition { count: count_roots(&labels), labels })
     }
 

@@ -3,12 +3,14 @@
 mod builder;
 mod convert;
 mod csr;
+mod renumbering;
 mod upload;
 
 use std::sync::OnceLock;
 
 pub use builder::{Duplicates, GraphBuilder};
 pub(crate) use csr::{Csr, split_mut};
+pub(crate) use renumbering::Renumbering;
 pub(crate) use upload::{Rows, UploadedRows};
 
 use crate::Error;

@@ -1,17 +1,17 @@
 //! A graph's incoming arcs, renumbered by falling degree.
 //!
 //! The most-read ranks then share cache lines, neighbouring rows have like lengths, and a GPU
-//! finds each class of row length in one range. The sort is stable, so a mesh stays local.
+//! finds each class of row length in one range.
 
-use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use ptx_launch::{Real, Resident};
+use ptx_launch::Resident;
 use rayon::prelude::*;
 
+use super::hubs::{HubArcs, LONG_ROW};
 use crate::error::Result;
-use crate::graph::Csr;
-use crate::memory::zeros;
+use crate::graph::{Csr, Renumbering, kept};
 use crate::{Error, Graph};
 
 /// Fixed, so that sums do not depend on the number of threads.
@@ -19,15 +19,15 @@ const TASKS: usize = 512;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
-    /// Each vertex's new number.
-    places: Vec<u32>,
-    /// A weight is the arc's share of its source's rank.
+    pub(super) numbers: Renumbering,
+    /// Sorted. A weight is the arc's share of its source's rank.
     pub(super) incoming: Csr,
     /// The parts that a vertex's rank is cut into: its out-degree, or 1 with weights. 0 if it dangles.
     pub(super) divisors: Vec<u32>,
     /// Ranges of rows with like amounts of work.
     pub(super) tasks: Vec<Range<usize>>,
     pub(super) resident: Resident,
+    hub_arcs: OnceLock<HubArcs>,
 }
 
 /// The greatest weight leaving a vertex, and the total in units of it, which cannot overflow.
@@ -42,12 +42,12 @@ fn out_weight(graph: &Graph, from: u32) -> Result<(f64, f64)> {
 impl Layout {
     pub(super) fn of(graph: &Graph, weighted: bool) -> Result<&Self> {
         let weighted = weighted && graph.is_weighted();
-        let kept = &graph.rank_layouts[usize::from(weighted)];
-        if let Some(layout) = kept.get() {
+        let cell = &graph.rank_layouts[usize::from(weighted)];
+        if let Some(layout) = cell.get() {
             return Ok(layout);
         }
         let layout = Self::new(graph, weighted)?;
-        Ok(kept.get_or_init(|| layout))
+        Ok(cell.get_or_init(|| layout))
     }
 
     fn new(graph: &Graph, weighted: bool) -> Result<Self> {
@@ -56,43 +56,44 @@ impl Layout {
         let out_weights =
             weighed.map(|vertex| out_weight(graph, vertex)).collect::<Result<Vec<_>>>()?;
 
-        let mut order: Vec<u32> = (0..count).collect();
-        order.par_sort_by_key(|&vertex| Reverse(old.degree(vertex as usize)));
-        let mut places = zeros(order.len());
-        (0..).zip(&order).for_each(|(place, &vertex)| places[vertex as usize] = place);
+        let degrees: Vec<u32> = (0..old.rows()).map(|vertex| old.degree(vertex)).collect();
+        let numbers = Renumbering::falling(&degrees);
+        let share = |arc: usize, source: usize| match out_weights.get(source) {
+            Some(&(unit, total)) if total > 0.0 => old.weight(arc) / unit / total,
+            _ => 0.0,
+        };
+        let (places, share) = (&numbers.places[..], &share);
+        let arcs = |vertex| {
+            let sources = old.span(vertex).zip(old.row(vertex));
+            sources.map(move |(arc, &from)| (places[from as usize], share(arc, from as usize)))
+        };
+        let incoming = numbers.rows(weighted, |vertex| degrees[vertex], arcs);
 
-        let degrees = order.par_iter().map(|&vertex| old.degree(vertex as usize)).collect();
-        let mut incoming = Csr::with_degrees(degrees, weighted);
-        incoming.parts_mut(TASKS).for_each(|part| {
-            let arcs = order[part.rows].iter().flat_map(|&vertex| old.span(vertex as usize));
-            arcs.enumerate().for_each(|(new_arc, arc)| {
-                let source = old.targets[arc] as usize;
-                part.targets[new_arc] = places[source];
-                if let Some(&(unit, total)) =
-                    out_weights.get(source).filter(|weight| weight.1 > 0.0)
-                {
-                    part.weights[new_arc] = old.weight(arc) / unit / total;
-                }
+        let divisors =
+            numbers.order.par_iter().map(|&vertex| match out_weights.get(vertex as usize) {
+                Some(&(_, total)) => u32::from(total > 0.0),
+                None => graph.outgoing.degree(vertex as usize),
             });
-        });
-
-        let divisors = order.par_iter().map(|&vertex| match out_weights.get(vertex as usize) {
-            Some(&(_, total)) => u32::from(total > 0.0),
-            None => graph.outgoing.degree(vertex as usize),
-        });
-        let tasks = incoming.balanced_ranges(TASKS);
+        let (divisors, tasks) = (divisors.collect(), incoming.balanced_ranges(TASKS));
         Ok(Self {
-            places,
-            divisors: divisors.collect(),
+            numbers,
+            divisors,
             tasks,
             incoming,
             resident: Resident::default(),
+            hub_arcs: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn hub_arcs(&self) -> &HubArcs {
+        kept(&self.hub_arcs, || {
+            HubArcs::new(&self.incoming, self.rows_of_at_least(LONG_ROW) as usize)
         })
     }
 
     /// The rows with at least `degree` arcs, which come first.
     pub(super) fn rows_of_at_least(&self, degree: u32) -> u32 {
-        let (mut low, mut high) = (0, self.places.len());
+        let (mut low, mut high) = (0, self.incoming.rows());
         while low < high {
             let middle = low.midpoint(high);
             (low, high) = if self.incoming.degree(middle) >= degree {
@@ -102,20 +103,5 @@ impl Layout {
             };
         }
         low as u32
-    }
-
-    /// From the graph's order to this one.
-    pub(super) fn arrange<T: Real>(&self, values: &[f64]) -> Vec<T> {
-        let mut arranged = vec![T::zero(); values.len()];
-        self.places
-            .iter()
-            .zip(values)
-            .for_each(|(&place, &value)| arranged[place as usize] = T::of(value));
-        arranged
-    }
-
-    /// From this order to the graph's.
-    pub(super) fn restore<T: Real>(&self, values: &[T]) -> Vec<T> {
-        self.places.par_iter().map(|&place| values[place as usize]).collect()
     }
 }

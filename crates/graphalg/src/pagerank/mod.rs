@@ -5,6 +5,7 @@
 
 mod cpu;
 mod gpu;
+mod hubs;
 mod kernels;
 mod layout;
 mod step;
@@ -163,13 +164,16 @@ impl PageRank {
             layout,
             damping: T::of(self.damping),
             uniform: T::of(if seeds.is_some() { 0.0 } else { 1.0 / graph.vertex_count() as f64 }),
-            seeds: seeds.map_or(Vec::new(), |shares| layout.arrange(&shares)),
+            seeds: seeds.map_or(Vec::new(), |shares| {
+                layout.numbers.arrange(&shares).into_iter().map(T::of).collect()
+            }),
         };
         let ranks = device.dispatch(
             |gpu| self.iterate(gpu::Iteration::new(gpu, &problem)?, tolerance),
-            || self.iterate(cpu::Iteration::new(&problem), tolerance),
+            // From inside the pool, sharing an iteration costs no sleeping and waking.
+            || rayon::scope(|_| self.iterate(cpu::Iteration::new(&problem), tolerance)),
         )?;
-        Ok(Ranks { scores: layout.restore(&ranks.scores), ..ranks })
+        Ok(Ranks { scores: layout.numbers.restore(&ranks.scores), ..ranks })
     }
 
     fn limit(&self) -> usize {

@@ -97,6 +97,7 @@ impl Reach {
 
     /// Checks `reached` against a breadth-first search from each source.
     pub fn verify(&self, graph: &Graph, reached: &Reached) -> Result<()> {
+        reached.passes.iter().try_for_each(|words| graph.check_per_vertex("reached", words))?;
         self.sources.iter().enumerate().try_for_each(|(position, &source)| {
             let levels = Bfs::from_source(source)
                 .max_depth(self.max_hops)

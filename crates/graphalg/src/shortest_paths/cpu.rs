@@ -1,75 +1,117 @@
-//! Delta-stepping on the CPU. Small buckets stay on one thread, and so need no synchronisation.
+//! Delta-stepping on the CPU, with bucket fusion (Zhang and others, CGO 2020).
+//!
+//! Each thread has its own buckets, so on a mesh it keeps its part of the front in its cache.
 
-use std::collections::BTreeMap;
-use std::marker::PhantomData;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ptx_launch::Real;
 use rayon::prelude::*;
 
+use super::buckets::{Buckets, Offer};
+use super::horizon::Horizon;
+use super::tree::{BATCH, Tree, Worker};
 use super::{Lengths, Rounds};
-use crate::Graph;
 use crate::error::Result;
-use crate::graph::Csr;
-use crate::memory::filled;
+use crate::{Graph, NONE};
 
 /// Fewer arcs than this are done sooner than another thread can take them.
-const TASK_ARCS: usize = 4096;
+const TASK_ARCS: usize = 512;
+/// A thread goes on alone with its refilled bucket, unless it holds enough offers to share.
+const FUSED_OFFERS: usize = 1024;
+/// The search has reached a small world's core once one bucket has this share of the arcs.
+const CORE_SHARE: usize = 256;
+/// The bitmap words, of 64 vertices each, that a thread takes at a time at the horizon.
+const CATCH_UP_BATCH: usize = 32;
 
-/// A vertex and its distance when it was queued. If that has fallen since, the entry is stale.
-type Entry = (u32, f64);
+/// One thread's part of the current bucket, which others help with once they have done their own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Share {
+    offers: Vec<Offer>,
+    taken: AtomicUsize,
+}
 
 pub(super) struct Search<'g, T> {
-    csr: &'g Csr,
-    delta: f64,
-    /// The bits of `f64`s, each rounded to `T`.
-    distances: Vec<AtomicU64>,
-    buckets: BTreeMap<u64, Vec<Entry>>,
-    precision: PhantomData<T>,
+    tree: Tree<'g, T>,
+    workers: Vec<Worker>,
+    shares: Vec<Share>,
+    /// The bucket of the latest round.
+    bucket: u64,
+    /// With negative weights a bucket may refill for ever, so each round must return.
+    fuses: bool,
+    /// How far off the horizon will be set, if that is still to come.
+    horizon_reach: Option<f64>,
 }
 
 impl<'g, T: Real> Search<'g, T> {
-    pub fn new(graph: &'g Graph, source: u32) -> Result<Self> {
-        let distances = filled(graph.vertex_count(), || AtomicU64::new(f64::INFINITY.to_bits()));
-        distances[source as usize].store(0f64.to_bits(), Relaxed);
-        // A dense graph wastes much work on each premature relaxation, and a sparse one needs wide
-        // buckets to have any parallelism.
-        let delta = Lengths::of::<T>(graph)?.delta(graph, |degree| 8.0 / (degree * degree));
-        let buckets = BTreeMap::from([(0, vec![(source, 0.0)])]);
-        Ok(Self { csr: &graph.outgoing, delta, distances, buckets, precision: PhantomData })
+    pub fn new(graph: &'g Graph, source: u32, threads: usize) -> Result<Self> {
+        let lengths = Lengths::of::<T>(graph)?;
+        let ahead = lengths.buckets_ahead.min(graph.vertex_count());
+        let worker = |_| Worker::new(Buckets::new(lengths.bucket_width, ahead));
+        let mut workers: Vec<Worker> = (0..threads).map(worker).collect();
+        workers[0].buckets.push(Offer { vertex: source, parent: NONE, distance: 0.0 });
+        Ok(Self {
+            tree: Tree::new(&graph.outgoing, source, lengths.horizon_reach.is_some()),
+            workers,
+            shares: (0..threads).map(|_| Share::default()).collect(),
+            bucket: 0,
+            fuses: !lengths.any_negative,
+            // A transpose would cost more than the horizon saves.
+            horizon_reach: lengths.horizon_reach.filter(|_| !graph.is_directed()),
+        })
     }
 
-    /// Gives the vertices that it lowered. Only `CONTESTED` distances need a locked instruction.
-    fn relax<const CONTESTED: bool>(&self, entries: &[Entry]) -> Vec<Entry> {
-        let mut lowered = Vec::new();
-        for &(vertex, distance) in entries {
-            if self.distances[vertex as usize].load(Relaxed) != distance.to_bits() {
-                continue;
+    /// The distances, and parents that form a tree unless a weight is negative.
+    pub fn finish(mut self) -> (Vec<T>, Vec<u32>) {
+        self.workers.iter_mut().for_each(|worker| self.tree.record_parents(worker, false));
+        self.tree.into_distances_and_parents()
+    }
+
+    fn first_bucket(&self) -> Option<u64> {
+        self.workers.iter().filter_map(|worker| worker.buckets.first()).min()
+    }
+
+    /// Makes up for the dropped offers, if the next bucket could have held one.
+    fn cross_horizon(&mut self) {
+        let Some(horizon) = self.tree.horizon else { return };
+        let last = self.workers[0].buckets.bucket_of(horizon.limit);
+        if self.first_bucket().is_some_and(|first| first < last) {
+            return;
+        }
+        self.tree.horizon = None;
+        self.workers.par_iter_mut().for_each(|worker| self.tree.record_parents(worker, true));
+        let (next, count) = (AtomicUsize::new(0), self.tree.csr.rows().div_ceil(64));
+        self.workers.par_iter_mut().with_max_len(1).for_each(|worker| {
+            let firsts = std::iter::repeat_with(|| next.fetch_add(CATCH_UP_BATCH, Relaxed));
+            for first in firsts.take_while(|&first| first < count) {
+                self.tree.catch_up(horizon, first..count.min(first + CATCH_UP_BATCH), worker);
             }
-            for arc in self.csr.span(vertex as usize) {
-                let (target, through) = (
-                    self.csr.targets[arc],
-                    (T::of(distance) + T::of(self.csr.weight(arc))).widen(),
-                );
-                let known = &self.distances[target as usize];
-                let lower = |bits| (through < f64::from_bits(bits)).then_some(through.to_bits());
-                let is_lower = match CONTESTED {
-                    true => known.fetch_update(Relaxed, Relaxed, lower).is_ok(),
-                    false => {
-                        lower(known.load(Relaxed)).map(|bits| known.store(bits, Relaxed)).is_some()
-                    }
-                };
-                if is_lower {
-                    lowered.push((target, through));
-                }
+        });
+    }
+
+    /// Deals out a bucket, and gives the number of threads that it can keep busy.
+    fn take(&mut self, bucket: u64) -> usize {
+        for (worker, share) in self.workers.iter_mut().zip(&mut self.shares) {
+            worker.buckets.take(bucket, &mut share.offers);
+            *share.taken.get_mut() = 0;
+            // The list of a bucket that keeps refilling must not outgrow the graph.
+            if self.tree.horizon.is_none() && worker.followed.len() > self.tree.csr.rows() {
+                self.tree.record_parents(worker, false);
             }
         }
-        lowered
-    }
-
-    pub fn distances(self) -> Vec<T> {
-        self.distances.into_iter().map(|bits| T::of(f64::from_bits(bits.into_inner()))).collect()
+        let (csr, offers) = (self.tree.csr, || self.shares.iter().flat_map(|share| &share.offers));
+        let count: usize = self.shares.iter().map(|share| share.offers.len()).sum();
+        // A few offers stand for all, since looking at each would cost a cache miss.
+        let degrees = offers().take(16).map(|offer| csr.degree(offer.vertex as usize) as usize);
+        let arcs = degrees.sum::<usize>() * count / count.clamp(1, 16);
+        if let Some(reach) = self.horizon_reach.take_if(|_| arcs > csr.targets.len() / CORE_SHARE) {
+            let floor = offers().map(|offer| offer.distance).fold(f64::INFINITY, f64::min);
+            let horizon = Horizon { floor, limit: floor + reach };
+            let is_ahead = self.workers[0].buckets.bucket_of(horizon.limit) > bucket;
+            self.tree.horizon = is_ahead.then_some(horizon);
+        }
+        (arcs / TASK_ARCS).min(count).clamp(1, self.workers.len())
     }
 }
 
@@ -77,22 +119,30 @@ impl<T: Real> Rounds for Search<'_, T> {
     const STRIDE: usize = 1;
 
     fn advance(&mut self) -> Result<bool> {
-        let (_, entries) = self.buckets.pop_first().unwrap_or_default();
-        let lowered = match entries
-            .iter()
-            .map(|entry| self.csr.degree(entry.0 as usize) as usize)
-            .sum::<usize>()
-            / TASK_ARCS
-        {
-            0 | 1 => vec![self.relax::<false>(&entries)],
-            tasks => entries
-                .par_chunks(entries.len().div_ceil(tasks))
-                .map(|part| self.relax::<true>(part))
-                .collect(),
+        self.cross_horizon();
+        let Some(bucket) = self.first_bucket() else { return Ok(false) };
+        let (threads, tree, shares) = (self.take(bucket), &self.tree, &self.shares);
+        // Distances in earlier buckets are final.
+        let has_moved_on = std::mem::replace(&mut self.bucket, bucket) < bucket;
+        let work = |(own, worker): (usize, &mut Worker)| {
+            if has_moved_on {
+                tree.record_parents(worker, true);
+            }
+            for Share { offers, taken } in shares[own..].iter().chain(&shares[..own]) {
+                // A few offers may be hubs, with work enough for every thread.
+                let batch = (offers.len() / (4 * threads)).clamp(1, BATCH);
+                while let Some(rest @ [_, ..]) = offers.get(taken.fetch_add(batch, Relaxed)..) {
+                    tree.relax(&rest[..batch.min(rest.len())], worker);
+                }
+                while self.fuses && (1..FUSED_OFFERS).contains(&worker.buckets.refilled()) {
+                    let mut offers = Vec::new();
+                    worker.buckets.take(bucket, &mut offers);
+                    offers.chunks(BATCH).for_each(|batch| tree.relax(batch, worker));
+                    worker.buckets.recycle(offers);
+                }
+            }
         };
-        for entry in lowered.into_iter().flatten() {
-            self.buckets.entry((entry.1 / self.delta) as u64).or_default().push(entry);
-        }
-        Ok(!self.buckets.is_empty())
+        self.workers[..threads].par_iter_mut().enumerate().with_max_len(1).for_each(work);
+        Ok(true)
     }
 }

@@ -50,7 +50,7 @@ impl<'g, T: Real> Search<'g, T> {
         Ok(self.distances.download()?)
     }
 
-    /// As [`super::parents::downhill`].
+    /// For each vertex, a strictly nearer one with a tight edge to it, if there is any.
     pub fn downhill_parents(&mut self) -> Result<Vec<u32>> {
         let (gpu, grids, mut parents) =
             (self.gpu, self.work.grids, self.gpu.allocate(self.distances.len())?);

@@ -1,29 +1,34 @@
 //! Single-source shortest paths by delta-stepping (Meyer and Sanders, 2003).
 //!
 //! Each round relaxes the changed vertices that lie within delta of the nearest one. With negative
-//! weights delta is infinite, which makes this Bellman-Ford. Parents are found afterwards, from
-//! the distances.
+//! weights delta is infinite, which makes this Bellman-Ford. Parents that the search itself does not
+//! give are found afterwards, from the distances.
 
+mod buckets;
 mod cpu;
 pub(crate) mod cycle;
 mod gpu;
+mod horizon;
 mod kernels;
+mod lengths;
 mod parents;
 mod relax;
+mod tree;
 mod verify;
 
 use std::ops::ControlFlow;
 
 use ptx_launch::{Device, Gpu, KernelInfo, Observer, Progress, Real};
 
+pub(crate) use lengths::Lengths;
+use lengths::longest_allowed;
 pub use relax::{dijkstra_relax, dijkstra_relax_ptx};
 
 use crate::Graph;
-use crate::error::{Result, ensure, proceed};
+use crate::error::{Result, proceed};
 
 /// Bellman-Ford stops to look for a negative cycle if it runs this long.
 const SUSPICIOUS_ROUNDS: usize = 256;
-const SAMPLED_WEIGHTS: usize = 1024;
 
 /// Shortest paths from one vertex. Weights are lengths, and may be negative.
 ///
@@ -58,50 +63,6 @@ impl<T: Real> PathTree<T> {
     pub fn reached(&self) -> usize {
         self.distances.iter().filter(|distance| distance.is_finite()).count()
     }
-}
-
-/// What is known of a graph's weights.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Lengths {
-    pub any_negative: bool,
-    /// No path without a repeated vertex is longer, either way.
-    longest_path: f64,
-    typical: f64,
-}
-
-impl Lengths {
-    /// A length that overflowed would pass for "no path", so weights that could are refused.
-    pub fn of<T: Real>(graph: &Graph) -> Result<Self> {
-        let csr = &graph.outgoing;
-        let lengths = *graph.lengths.get_or_init(|| {
-            let heaviest =
-                |row| csr.span(row).fold(0.0, |most: f64, arc| most.max(csr.weight(arc).abs()));
-            let sample = (0..csr.targets.len()).step_by(csr.targets.len() / SAMPLED_WEIGHTS + 1);
-            let mean = sample.clone().map(|arc| csr.weight(arc)).sum::<f64>() / sample.len() as f64;
-            Self {
-                any_negative: csr.weights.iter().flatten().any(|&weight| weight < 0.0),
-                longest_path: (0..csr.rows()).map(heaviest).sum(),
-                typical: if mean > 0.0 { mean } else { 1.0 },
-            }
-        });
-        let complaint = format_args!(
-            "path lengths could reach {:e}, which overflows {}",
-            lengths.longest_path,
-            T::NAME
-        );
-        ensure(lengths.longest_path <= longest_allowed::<T>(), complaint).map(|()| lengths)
-    }
-
-    /// `in_weights` turns the mean degree into a delta, in typical weights.
-    fn delta(self, graph: &Graph, in_weights: impl FnOnce(f64) -> f64) -> f64 {
-        let degree = (graph.outgoing.targets.len() as f64 / graph.vertex_count() as f64).max(1.0);
-        if self.any_negative { f64::INFINITY } else { self.typical * in_weights(degree) }
-    }
-}
-
-/// Leaves room above every distance for a value that means "none".
-fn longest_allowed<T: Real>() -> f64 {
-    T::max_value().widen() / 256.0
 }
 
 /// Whole rounds on one device.
@@ -145,10 +106,12 @@ impl ShortestPaths {
                 ))
             },
             || -> Result<_> {
-                let distances = self.distances(None, graph)?;
-                let downhill =
-                    (!lengths.any_negative).then(|| parents::downhill(graph, &distances));
-                Ok((distances, downhill))
+                // From inside the pool, sharing a bucket costs no sleeping and waking.
+                let (distances, parents) = rayon::scope(|_| {
+                    let search = cpu::Search::new(graph, self.source, rayon::current_num_threads());
+                    self.settle::<T, _>(graph, search?).map(cpu::Search::finish)
+                })?;
+                Ok((distances, (!lengths.any_negative).then_some(parents)))
             },
         )?;
         let parents = parents::complete(graph, self.source, &distances, downhill);
@@ -164,13 +127,14 @@ impl ShortestPaths {
         verify::verify(graph, self.source, tree)
     }
 
+    /// On the CPU this takes one thread, for callers that run many searches at once.
     pub(crate) fn distances<T: Real>(&self, gpu: Option<&Gpu>, graph: &Graph) -> Result<Vec<T>> {
         match gpu {
             Some(gpu) => {
                 self.settle::<T, _>(graph, gpu::Search::new(gpu, graph, self.source)?)?.distances()
             }
             None => {
-                Ok(self.settle::<T, _>(graph, cpu::Search::new(graph, self.source)?)?.distances())
+                Ok(self.settle::<T, _>(graph, cpu::Search::new(graph, self.source, 1)?)?.finish().0)
             }
         }
     }

@@ -2,13 +2,9 @@
 //! Any tight edge would do, except that those of length 0 can form cycles.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
 
-use crate::memory::filled;
 use crate::{Graph, NONE};
 
 fn tight_targets<T: Real>(graph: &Graph, distances: &[T], from: u32) -> impl Iterator<Item = u32> {
@@ -19,19 +15,9 @@ fn tight_targets<T: Real>(graph: &Graph, distances: &[T], from: u32) -> impl Ite
     graph.edges_from(from).filter(tight).map(|edge| edge.0)
 }
 
-/// For each vertex, a strictly nearer one with a tight edge to it, if there is any.
-pub(super) fn downhill<T: Real>(graph: &Graph, distances: &[T]) -> Vec<u32> {
-    let parents = filled(distances.len(), || AtomicU32::new(NONE));
-    (0..distances.len() as u32).into_par_iter().for_each(|from| {
-        let farther = tight_targets(graph, distances, from)
-            .filter(|&to| distances[from as usize] < distances[to as usize]);
-        farther.for_each(|to| parents[to as usize].store(from, Relaxed));
-    });
-    parents.into_iter().map(AtomicU32::into_inner).collect()
-}
-
-/// Gives the other reached vertices parents, by a search along tight edges. `downhill` must be
-/// `None` if any weight is negative. Only rounding around a cycle can make this fail.
+/// Gives the reached vertices that lack one a parent, by a search along tight edges. `downhill` has
+/// tight edges without a cycle, and must be `None` if any weight is negative. Only rounding around
+/// a cycle can make this fail.
 pub(super) fn complete<T: Real>(
     graph: &Graph,
     source: u32,

@@ -1,68 +1,98 @@
-//! Triangle counting on the CPU, with a marker for each vertex instead of merging rows.
+//! Triangle counting on the CPU, with a mark on each vertex instead of merging rows.
+//!
+//! A triangle is found from its middle corner, which marks the vertices above it. Each vertex below
+//! then looks for marks in the part of its own row beyond the middle. That is a fraction of the
+//! work of starting from the lowest corner, which must read the whole row of every middle.
 
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rayon::prelude::*;
 
+use super::Oriented;
+use crate::error::Result;
 use crate::graph::Csr;
+use crate::memory::{prefetch, zeros};
 
-/// The vertices that a thread takes at a time.
-const BATCH: usize = 64;
+/// Progress is reported up to this many times.
+const STAGES: usize = 32;
+/// The middles that a thread takes at a time.
+const BATCH: usize = 16;
+/// How many lows ahead a row is fetched. Its offset is fetched from twice as far.
+const PREFETCH_DISTANCE: usize = 6;
+/// The low bits of a cell hold the vertex's mark, and the rest its credit, so that a step of the
+/// inner loop touches one word.
+const MARK_BITS: u32 = 2;
+const MARK: u64 = (1 << MARK_BITS) - 1;
 
-/// Credits the corners of the triangles whose lowest is `low`. `marks` is zero before and after.
-fn close(
-    rows: &Csr,
-    low: usize,
-    weight: impl Fn(usize) -> u8,
-    marks: &mut [u8],
-    tops: &mut [u32],
-    credits: &[AtomicU64],
-) {
-    let mut low_credit = 0;
-    rows.span(low).for_each(|arc| marks[rows.targets[arc] as usize] = weight(arc));
-    for arc in rows.span(low) {
-        let (middle, base, mut middle_credit) =
-            (rows.targets[arc] as usize, u32::from(weight(arc)), 0);
-        // Whether a side closes is unpredictable, so this has no branch.
-        for (onward, &top) in rows.span(middle).zip(rows.row(middle)) {
-            let mark = marks[top as usize];
-            middle_credit += u64::from(mark);
-            low_credit += u64::from(mark != 0) * u64::from(weight(onward));
-            tops[top as usize] += u32::from(mark != 0) * base;
+/// Credits the corners of the triangles around `middle`. No cell is marked before or after.
+#[inline(always)]
+fn close<const WEIGHTED: bool>(up: &Csr, down: &Csr, middle: usize, cells: &mut [u64]) {
+    let weight = |rows: &Csr, arc| if WEIGHTED { rows.weight(arc) as u64 } else { 1 };
+    let toggle_marks = |cells: &mut [u64]| {
+        up.span(middle).for_each(|arc| cells[up.targets[arc] as usize] ^= weight(up, arc));
+    };
+    let (targets, mut middle_credit) = (&up.targets[..], 0);
+    toggle_marks(cells);
+    for side in down.span(middle) {
+        if let Some(&later) = down.targets.get(side + 2 * PREFETCH_DISTANCE) {
+            prefetch(&up.offsets, later as usize + 1);
+            let end = up.offsets[down.targets[side + PREFETCH_DISTANCE] as usize + 1] as usize;
+            [1, 17, 33, 49].into_iter().for_each(|back| prefetch(targets, end.wrapping_sub(back)));
         }
-        // Rows are sorted, so no later middle can credit this vertex as a top.
-        middle_credit += u64::from(std::mem::take(&mut tops[middle]));
-        if middle_credit > 0 {
-            credits[middle].fetch_add(middle_credit, Relaxed);
+        let (low, base) = (down.targets[side] as usize, weight(down, side) << MARK_BITS);
+        let mut low_credit = 0;
+        for (arc, &top) in up.span(low).zip(up.row(low)).rev() {
+            if top as usize == middle {
+                break;
+            }
+            // SAFETY: every target is a vertex, and there is a cell for each vertex.
+            let cell = unsafe { cells.get_unchecked_mut(top as usize) };
+            // Whether a side closes is unpredictable, so this has no branch.
+            let mark = *cell & MARK;
+            let closes = if WEIGHTED { u64::from(mark != 0) } else { mark };
+            *cell += closes * base;
+            low_credit += mark;
+            middle_credit += if WEIGHTED { closes * weight(up, arc) } else { 0 };
         }
+        middle_credit += if WEIGHTED { 0 } else { low_credit };
+        cells[low] += low_credit << MARK_BITS;
     }
-    rows.row(low).iter().for_each(|&top| marks[top as usize] = 0);
-    credits[low].fetch_add(low_credit, Relaxed);
+    cells[middle] += middle_credit << MARK_BITS;
+    toggle_marks(cells);
 }
 
-pub(super) fn tally(rows: &Csr, weighted: bool) -> Vec<u64> {
-    let (count, next) = (rows.rows(), AtomicUsize::new(0));
-    let credits: Vec<AtomicU64> = (0..count).map(|_| AtomicU64::new(0)).collect();
-    // One task for each thread, so that each makes its scratch arrays once.
-    (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
-        let (mut marks, mut tops) = (vec![0; count], vec![0; count]);
-        while let Some(first) = Some(next.fetch_add(BATCH, Relaxed)).filter(|&first| first < count)
-        {
-            for low in (first..count.min(first + BATCH)).filter(|&low| rows.degree(low) > 1) {
-                match weighted {
-                    true => close(
-                        rows,
-                        low,
-                        |arc| rows.weight(arc) as u8,
-                        &mut marks,
-                        &mut tops,
-                        &credits,
-                    ),
-                    false => close(rows, low, |_| 1, &mut marks, &mut tops, &credits),
+/// Calls `report` with the stages done and the stages in all.
+pub(super) fn tally(
+    oriented: &Oriented,
+    weighted: bool,
+    report: impl Fn(usize, usize) -> Result<()>,
+) -> Result<Vec<u64>> {
+    let (up, down) = (&oriented.rows, oriented.downward_rows());
+    let stages = down.balanced_ranges(STAGES);
+    // A small graph has few stages, and is not worth a set of cells for every thread.
+    let threads = rayon::current_num_threads().min(stages.len()).max(1);
+    let mut tallies: Vec<Vec<u64>> = (0..threads).map(|_| zeros(up.rows())).collect();
+    for (done, &Range { start, end }) in stages.iter().enumerate() {
+        let next = AtomicUsize::new(start);
+        tallies.par_iter_mut().with_max_len(1).for_each(|cells| {
+            let batch = BATCH.max((end - start) / (64 * threads));
+            let firsts = std::iter::repeat_with(|| next.fetch_add(batch, Relaxed));
+            for first in firsts.take_while(|&first| first < end) {
+                for middle in (first..end.min(first + batch)).filter(|&row| up.degree(row) > 0) {
+                    match weighted {
+                        true => close::<true>(up, down, middle, cells),
+                        false => close::<false>(up, down, middle, cells),
+                    }
                 }
             }
-        }
+        });
+        report(done + 1, stages.len())?;
+    }
+    let mut credits = tallies.swap_remove(0);
+    credits.par_iter_mut().enumerate().with_min_len(1 << 12).for_each(|(vertex, credit)| {
+        *credit = tallies.iter().fold(*credit, |sum, cells| sum + cells[vertex]) >> MARK_BITS;
     });
-    credits.into_iter().map(AtomicU64::into_inner).collect()
+    Ok(credits)
 }

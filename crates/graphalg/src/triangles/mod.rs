@@ -1,20 +1,24 @@
 //! Triangle counting on a graph oriented by degree (Schank and Wagner, 2005).
 //!
-//! Each edge points from its less busy end to its busier one. A triangle is then found once, from
-//! its lowest corner, and no row is longer than √(2m).
+//! Each edge points from its less busy end to its busier one. A triangle is then found once, and
+//! no row is longer than √(2m).
 
 mod count;
 mod cpu;
 mod gpu;
 mod oriented;
 
-use ptx_launch::{Device, KernelInfo};
+use std::ops::ControlFlow;
+
+use ptx_launch::{Device, KernelInfo, Observer, Progress};
+use rayon::prelude::*;
 
 pub use count::{triangle_count, triangle_count_ptx};
 pub(crate) use oriented::Oriented;
 
 use crate::Graph;
-use crate::error::{Result, verified};
+use crate::error::{Result, proceed, verified};
+use crate::memory::collected;
 
 /// Counts triangles. Direction and self-loops are ignored, except in the clustering coefficient.
 ///
@@ -28,8 +32,10 @@ use crate::error::{Result, verified};
 /// # Ok::<(), graphalg::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Triangles {}
+#[must_use]
+pub struct Triangles {
+    observer: Observer,
+}
 
 /// The result of [`Triangles`].
 #[derive(Clone, Debug)]
@@ -49,28 +55,41 @@ fn clustering(arcs: u64, degree: usize) -> f64 {
 }
 
 impl Triangles {
+    /// Calls `callback` as the count advances: on a GPU, before and after each pass. It cancels the job by returning `Break`.
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback) }
+    }
+
     /// Counts.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<TriangleCounts> {
-        let Oriented { places, degrees, rows } = Oriented::of(graph);
+        let (oriented, passes) = (Oriented::of(graph), 1 + usize::from(graph.is_directed()));
         // A corner's credit is 1, or with `weighted` the arcs along the opposite side.
-        let tally = |weighted| -> Result<Vec<u64>> {
+        let tally = |weighted: bool| -> Result<Vec<u64>> {
+            let report = |done, stages| {
+                let step = usize::from(weighted) * stages + done;
+                proceed(self.observer.report(step, Some(passes * stages), None))
+            };
             let credits = device.dispatch(
-                |gpu| gpu::tally(gpu, rows, weighted),
-                || Ok(cpu::tally(rows, weighted)),
+                |gpu| {
+                    report(0, 1)?;
+                    let credits = gpu::tally(gpu, &oriented.rows, weighted)?;
+                    report(1, 1).map(|()| credits)
+                },
+                || rayon::scope(|_| cpu::tally(oriented, weighted, report)),
             )?;
-            Ok(places.iter().map(|&place| credits[place as usize]).collect())
+            Ok(oriented.numbers.restore(&credits))
         };
         let per_vertex = tally(false)?;
-        let arcs = if graph.is_directed() {
-            tally(true)?
-        } else {
-            per_vertex.iter().map(|count| 2 * count).collect()
-        };
-        let clustering = arcs
-            .into_iter()
-            .zip(degrees)
-            .map(|(arcs, &degree)| clustering(arcs, degree as usize))
-            .collect();
+        let directed_arcs = graph.is_directed().then(|| tally(true)).transpose()?;
+        let clustering =
+            collected(oriented.degrees.par_iter().enumerate().map(|(vertex, &degree)| {
+                let arcs =
+                    directed_arcs.as_ref().map_or(2 * per_vertex[vertex], |arcs| arcs[vertex]);
+                clustering(arcs, degree as usize)
+            }));
         Ok(TriangleCounts { total: per_vertex.iter().sum::<u64>() / 3, per_vertex, clustering })
     }
 

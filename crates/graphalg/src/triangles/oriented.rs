@@ -1,18 +1,20 @@
 //! A graph's simple undirected form, renumbered by rising degree, with each edge pointing upwards.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 
-use crate::graph::{Csr, kept};
+use crate::graph::{Csr, Renumbering, kept};
 use crate::{Graph, NONE};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Oriented {
-    /// Each vertex's new number.
-    pub places: Vec<u32>,
+    pub numbers: Renumbering,
     /// Each vertex's distinct neighbours, in the old order.
     pub degrees: Vec<u32>,
     /// Sorted. For a directed graph, a weight is the arcs along that edge: 1 or 2.
     pub rows: Csr,
+    downward_rows: OnceLock<Csr>,
 }
 
 /// Each other vertex with an arc to or from `vertex`, and the number of such arcs.
@@ -30,40 +32,41 @@ pub(super) fn either_way(graph: &Graph, vertex: usize) -> impl Iterator<Item = (
 
 impl Oriented {
     pub(super) fn of(graph: &Graph) -> &Self {
-        kept(&graph.oriented, || Self::new(graph))
+        kept(&graph.oriented, || {
+            // Made here once, rather than by every thread that first needs it.
+            graph.incoming();
+            let others = |vertex| {
+                let row = graph.outgoing.row(vertex).iter();
+                row.filter(move |&&next| next as usize != vertex).map(|&next| (next, 2))
+            };
+            match graph.is_directed() {
+                true => Self::new(graph, |vertex| either_way(graph, vertex)),
+                false => Self::new(graph, others),
+            }
+        })
     }
 
-    fn new(graph: &Graph) -> Self {
-        // Made here once, rather than by every thread that first needs it.
-        let count = graph.incoming().rows();
-        let degrees: Vec<u32> = (0..count)
-            .into_par_iter()
-            .map(|vertex| either_way(graph, vertex).count() as u32)
-            .collect();
-        let mut order: Vec<u32> = (0..count as u32).collect();
-        order.par_sort_by_key(|&vertex| degrees[vertex as usize]);
-        let mut places = vec![0; count];
-        (0..).zip(&order).for_each(|(place, &vertex)| places[vertex as usize] = place);
-
-        let upwards = |place: usize| {
-            let sides = either_way(graph, order[place] as usize)
-                .map(|(next, arcs)| (places[next as usize], arcs));
-            sides.filter(move |side| side.0 as usize > place)
+    /// `sides` is as [`either_way`].
+    fn new<I: Iterator<Item = (u32, u32)>>(
+        graph: &Graph,
+        sides: impl Fn(usize) -> I + Sync,
+    ) -> Self {
+        let vertices = (0..graph.vertex_count()).into_par_iter();
+        let degrees: Vec<u32> = vertices.map(|vertex| sides(vertex).count() as u32).collect();
+        let numbers = Renumbering::rising(&degrees);
+        let places = &numbers.places[..];
+        let upwards = |vertex: usize| {
+            let own = places[vertex];
+            let sides = sides(vertex).map(|(next, arcs)| (places[next as usize], f64::from(arcs)));
+            sides.filter(move |side| side.0 > own)
         };
-        let mut rows = Csr::with_degrees(
-            (0..count).into_par_iter().map(|place| upwards(place).count() as u32).collect(),
-            graph.is_directed(),
-        );
-        rows.parts_mut(8 * rayon::current_num_threads()).for_each(|part| {
-            let mut sides = Vec::with_capacity(part.targets.len());
-            for place in part.rows {
-                let start = sides.len();
-                sides.extend(upwards(place));
-                sides[start..].sort_unstable();
-            }
-            part.targets.iter_mut().zip(&sides).for_each(|(target, side)| *target = side.0);
-            part.weights.iter_mut().zip(&sides).for_each(|(weight, side)| *weight = side.1.into());
-        });
-        Self { places, degrees, rows }
+        let rows =
+            numbers.rows(graph.is_directed(), |vertex| upwards(vertex).count() as u32, upwards);
+        Self { numbers, degrees, rows, downward_rows: OnceLock::new() }
+    }
+
+    /// The same edges, each pointing downwards.
+    pub(super) fn downward_rows(&self) -> &Csr {
+        kept(&self.downward_rows, || self.rows.transposed())
     }
 }

@@ -3,6 +3,8 @@
 mod all_pairs;
 mod bfs;
 mod building;
+mod jobs;
+mod large;
 mod named;
 mod pagerank;
 mod properties;

@@ -16,7 +16,7 @@ testkit::on_every_device!(
 );
 
 /// The scores, and the last iteration's change.
-fn oracle(
+pub fn oracle(
     graph: &Graph,
     use_weights: bool,
     teleport: &[f64],
@@ -44,7 +44,12 @@ fn oracle(
 }
 
 #[track_caller]
-fn check(device: &Device, graph: &Graph, pagerank: PageRank, (expected, change): (Vec<f64>, f64)) {
+pub fn check(
+    device: &Device,
+    graph: &Graph,
+    pagerank: PageRank,
+    (expected, change): (Vec<f64>, f64),
+) {
     let (double, single) =
         (pagerank.run(device, graph).unwrap(), pagerank.run_in::<f32>(device, graph).unwrap());
     assert_relative_eq!(double.scores[..], expected[..], max_relative = 1e-10, epsilon = 0.0);

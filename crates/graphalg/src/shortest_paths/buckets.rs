@@ -1,0 +1,91 @@
+//! A queue of vertices by distance, in buckets of equal width.
+
+use std::collections::BTreeMap;
+
+/// A way to a vertex. If a shorter one has been found since, it is stale.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Offer {
+    pub vertex: u32,
+    pub parent: u32,
+    pub distance: f64,
+}
+
+/// The buckets just ahead lie in a ring. A map holds the rest, so no spread of weights is slow.
+pub(super) struct Buckets {
+    per_length: f64,
+    /// No earlier bucket holds anything.
+    current: u64,
+    ring: Vec<Vec<Offer>>,
+    far: BTreeMap<u64, Vec<Offer>>,
+    /// Emptied buckets, whose memory is still in the cache.
+    spare: Vec<Vec<Offer>>,
+}
+
+impl Buckets {
+    /// The ring has at least `near` buckets of width `delta`.
+    pub fn new(delta: f64, near: usize) -> Self {
+        let ring = vec![Vec::new(); near.next_power_of_two()];
+        Self {
+            per_length: delta.recip(),
+            current: 0,
+            ring,
+            far: BTreeMap::new(),
+            spare: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn bucket_of(&self, distance: f64) -> u64 {
+        (distance * self.per_length) as u64
+    }
+
+    fn slot(&self, bucket: u64) -> usize {
+        bucket as usize & (self.ring.len() - 1)
+    }
+
+    /// The offer must not be nearer than the current bucket.
+    #[inline]
+    pub fn push(&mut self, offer: Offer) {
+        let bucket = self.bucket_of(offer.distance);
+        if bucket - self.current < self.ring.len() as u64 {
+            let slot = self.slot(bucket);
+            let offers = &mut self.ring[slot];
+            if offers.capacity() == 0 {
+                *offers = self.spare.pop().unwrap_or_default();
+            }
+            offers.push(offer);
+        } else {
+            self.far.entry(bucket).or_default().push(offer);
+        }
+    }
+
+    /// The first bucket that holds anything.
+    pub fn first(&self) -> Option<u64> {
+        let mut near = (self.current..=u64::MAX).take(self.ring.len());
+        let near = near.find(|&bucket| !self.ring[self.slot(bucket)].is_empty());
+        near.into_iter().chain(self.far.keys().next().copied()).min()
+    }
+
+    /// How many offers have come to the current bucket since it was taken.
+    pub fn refilled(&self) -> usize {
+        self.ring[self.slot(self.current)].len()
+    }
+
+    /// Makes `bucket` the current one, and replaces `offers` with its contents. It must not be
+    /// beyond the first.
+    pub fn take(&mut self, bucket: u64, offers: &mut Vec<Offer>) {
+        self.current = bucket;
+        let slot = self.slot(bucket);
+        let emptied = std::mem::replace(offers, std::mem::take(&mut self.ring[slot]));
+        self.recycle(emptied);
+        offers.extend(self.far.remove(&bucket).into_iter().flatten());
+    }
+
+    /// Keeps the memory of offers that have been dealt with.
+    pub fn recycle(&mut self, mut offers: Vec<Offer>) {
+        if offers.capacity() > 0 {
+            offers.clear();
+            self.spare.push(offers);
+        }
+    }
+}

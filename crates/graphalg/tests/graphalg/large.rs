@@ -1,0 +1,82 @@
+//! The CPU's short cuts, which only graphs of some size take.
+
+use graphalg::{Bfs, Components, Device, Graph, PageRank, ShortestPaths, Triangles, generate};
+use rayon::ThreadPoolBuilder;
+use testkit::scattered;
+
+use crate::{pagerank, vertices};
+
+/// A small world, a uniformly random graph and a mesh.
+fn shapes() -> [Vec<(u32, u32)>; 3] {
+    let random = scattered(200_000, 6000, 1).chunks(2).map(|ends| (ends[0], ends[1])).collect();
+    [generate::kronecker(13, 16, 1).unwrap(), random, generate::grid(300, 300).unwrap()]
+}
+
+fn busiest(graph: &Graph) -> u32 {
+    vertices(graph).max_by_key(|&vertex| graph.neighbours(vertex).len()).unwrap()
+}
+
+fn on_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> R {
+    ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(work)
+}
+
+#[test]
+fn shortest_paths_hold_for_any_spread_of_weights() {
+    let spreads: [fn(f64) -> f64; 7] = [
+        |draw| draw,
+        |_| 1.0,
+        |draw| (draw / 100.0).floor(),
+        |draw| 1000.0 + draw / 7.0,
+        |draw| 1.2f64.powf(draw - 128.0),
+        |draw| if draw == 255.0 { 1e25 } else { draw / 3.0 },
+        |draw| draw * 1e-320,
+    ];
+    for (edges, spread) in shapes().iter().flat_map(|edges| spreads.map(|spread| (edges, spread))) {
+        let weights: Vec<f64> = generate::weights(edges.len(), 2).map(spread).collect();
+        for (undirected, threads) in [(true, 1), (true, 5), (false, 3)] {
+            let graph = Graph::builder().undirected(undirected).weighted_edges(edges, &weights);
+            let (graph, cpu) = (&graph.unwrap(), &Device::cpu());
+            for paths in [busiest(graph), edges[7].0].map(ShortestPaths::from_source) {
+                on_threads(threads, || {
+                    paths.verify(graph, &paths.run(cpu, graph).unwrap()).unwrap();
+                    paths.verify(graph, &paths.run_in::<f32>(cpu, graph).unwrap()).unwrap();
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn searches_components_and_triangles_hold_on_any_number_of_threads() {
+    for (edges, undirected) in shapes().iter().flat_map(|edges| [(edges, true), (edges, false)]) {
+        // A second copy, so that the giant component has a rival.
+        let shift = edges.iter().map(|edge| edge.0.max(edge.1)).max().unwrap() + 1;
+        let twice = edges.iter().flat_map(|&(from, to)| [(from, to), (from + shift, to + shift)]);
+        let graph = Graph::builder().undirected(undirected).edges(&twice.collect::<Vec<_>>());
+        let (graph, cpu) = (&graph.unwrap(), &Device::cpu());
+        let (bfs, components) = (Bfs::from_source(busiest(graph)), Components::default());
+        let [alone, together] = [1, 5].map(|threads| {
+            on_threads(threads, || {
+                bfs.verify(graph, &bfs.run(cpu, graph).unwrap()).unwrap();
+                components.verify(graph, &components.run(cpu, graph).unwrap()).unwrap();
+                Triangles::default().run(cpu, graph).unwrap()
+            })
+        });
+        assert!(alone.per_vertex == together.per_vertex && alone.clustering == together.clustering);
+        Triangles::default().verify(graph, &together).unwrap();
+    }
+}
+
+#[test]
+fn pagerank_holds_with_more_vertices_than_hubs() {
+    let edges = generate::kronecker(18, 4, 1).unwrap();
+    for undirected in [true, false] {
+        let graph = &Graph::builder().undirected(undirected).edges(&edges).unwrap();
+        let uniform = vec![1.0 / graph.vertex_count() as f64; graph.vertex_count()];
+        let (job, cpu) = (PageRank::default().iterations(4), &Device::cpu());
+        pagerank::check(cpu, graph, job.clone(), pagerank::oracle(graph, false, &uniform, 4));
+        let [alone, together] =
+            [1, 5].map(|threads| on_threads(threads, || job.run_in::<f32>(cpu, graph).unwrap()));
+        assert!(alone.scores == together.scores);
+    }
+}
