@@ -5,8 +5,10 @@ mod costs;
 mod generated;
 mod hardware;
 mod kit;
+mod peers;
 mod snapshots;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -46,6 +48,12 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Time the CPU path against its peers from PyPI, and check that the answers agree
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Build target/gpu-kit, a folder that checks and times everything on a GPU machine
     GpuKit,
     /// Update the table in docs/hardware.md, and show the kernels changed since each record
@@ -66,6 +74,7 @@ fn main() -> anyhow::Result<()> {
         Task::Inspect { kernel, sm } => assemble::inspect(kernel.as_deref(), sm),
         Task::Ptx { check } => snapshots::update(check),
         Task::Costs { profile, check } => costs::report(profile, check),
+        Task::Bench { arguments } => peers::compare(&arguments),
         Task::GpuKit => kit::build(),
         Task::Hardware { import, check } => hardware::update(import.as_deref(), check),
     }

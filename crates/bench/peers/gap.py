@@ -1,0 +1,109 @@
+"""The programs of the GAP benchmark suite, which time themselves and print only a summary."""
+
+import math
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from contest import Array, Contender
+from graph_inputs import GraphInput
+from graph_peers import ITERATIONS
+
+PROGRAMS = ("converter", "bfs", "sssp", "cc", "pr_spmv", "tc")
+DELTAS = (1, 2, 8, 32, 128, 256, 1024, 4096)
+TOP_SCORES = 5
+
+
+def relative_to_best(scores: Array) -> Array:
+    """GAP loses the rank of isolated vertices, which scales the other scores down."""
+    top = np.sort(scores)[-TOP_SCORES:]
+    return np.asarray(top / top[-1])
+
+
+def reached(values: Array) -> Array:
+    """The vertices that a search reached."""
+    return np.array(np.isfinite(values).sum())
+
+
+@dataclass
+class Program:
+    """How to start one, and how to compare what it prints with a whole answer."""
+
+    name: str
+    pattern: str
+    summary: Callable[[Array], Array]
+
+
+BY_JOB = {
+    "bfs": Program("bfs", r"Tree has (\d+) nodes", reached),
+    "sssp": Program("sssp", r"Tree reaches (\d+) nodes", reached),
+    "components": Program("cc", r"are (\d+) components", lambda it: np.array(len(np.unique(it)))),
+    "pagerank": Program("pr_spmv", r"(?m)^\d+:(\S+)$", relative_to_best),
+    "triangles": Program("tc", r"(\d+) triangles", np.asarray),
+}
+
+
+class Gap(Contender):
+    """It gets the delta and the OpenMP wait policy with which it is fastest on this input."""
+
+    name = "GAP"
+
+    def __init__(self, folder: Path, job: str, graph: GraphInput) -> None:
+        self.folder, self.program, self.graph = folder, BY_JOB[job], graph
+        self.policy, self.delta, self.output = "active", 1, ""
+
+    def binary_graph(self) -> Path:
+        """The graph in GAP's own format, which loads at once."""
+        weighted = self.program.name == "sssp"
+
+        def convert(path: Path) -> None:
+            flags = "-swf" if weighted else "-sf"
+            command = [self.folder / "converter", flags, self.graph.text(weighted), "-b", path]
+            subprocess.run([str(word) for word in command], check=True, capture_output=True)
+
+        return self.graph.file("gap.wsg" if weighted else "gap.sg", convert)
+
+    def open(self) -> None:
+        if self.program.name == "tc":
+            return
+        fastest, best_delta = math.inf, self.delta
+        for delta in DELTAS if self.program.name == "sssp" else DELTAS[:1]:
+            self.delta = delta
+            seconds = min(self.call(math.nan, 3))
+            if seconds < fastest:
+                fastest, best_delta = seconds, delta
+            elif seconds > 1.5 * fastest:
+                break
+        self.delta, self.policy = best_delta, "passive"
+        if min(self.call(math.nan, 3)) > fastest:
+            self.policy = "active"
+        if self.program.name == "sssp":
+            self.name = f"GAP, delta {self.delta}"
+
+    def call(self, setting: float, count: int) -> list[float]:
+        options = {"sssp": ["-d", self.delta], "pr_spmv": ["-i", ITERATIONS, "-t", 0]}
+        command = [self.folder / self.program.name, "-f", self.binary_graph(), "-a", "-n", count]
+        command += ["-r", self.graph.source, *options.get(self.program.name, [])]
+        self.output = subprocess.run(
+            [str(word) for word in command],
+            env=os.environ | {"OMP_WAIT_POLICY": self.policy},
+            check=True,
+            capture_output=True,
+            text=True,
+        ).stdout
+        return [float(seconds) for seconds in re.findall(r"Trial Time:\s*(\S+)", self.output)]
+
+    def answer(self) -> Array:
+        printed = np.array(re.findall(self.program.pattern, self.output), float)
+        return relative_to_best(printed) if self.program.name == "pr_spmv" else printed
+
+    def summary(self, answer: Array) -> Array:
+        return self.program.summary(answer)
+
+    def close(self) -> None:
+        self.output = ""

@@ -1,0 +1,69 @@
+//! The command line, and the files of raw little-endian values that it names.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+use graphalg::Real;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Job {
+    Load,
+    Bfs,
+    Sssp,
+    Components,
+    Pagerank,
+    Triangles,
+    FloydWarshall,
+    MinPlusPeak,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+/// Does one job whenever `cargo xtask bench` asks
+#[derive(Parser)]
+pub struct Input {
+    pub job: Job,
+    #[arg(long, default_value = "f64")]
+    pub precision: Precision,
+    /// An edge list to load
+    #[arg(long)]
+    pub text: Option<PathBuf>,
+    /// Pairs of u32: undirected edges
+    #[arg(long)]
+    pub edges: Option<PathBuf>,
+    /// An f64 for each edge
+    #[arg(long)]
+    pub weights: Option<PathBuf>,
+    #[arg(long, default_value_t = 0)]
+    pub source: u32,
+    /// Rows of f64
+    #[arg(long)]
+    pub matrix: Option<PathBuf>,
+    /// The rows of the matrix
+    #[arg(long, default_value = "1")]
+    pub rows: NonZeroUsize,
+}
+
+fn values<const SIZE: usize, T>(path: Option<&Path>, read: fn([u8; SIZE]) -> T) -> Result<Vec<T>> {
+    let path = path.context("this job needs another file: see --help")?;
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes.as_chunks().0.iter().copied().map(read).collect())
+}
+
+/// A file of `f64`s, rounded to `T`.
+pub fn reals<T: Real>(path: Option<&Path>) -> Result<Vec<T>> {
+    values(path, |bytes| T::of(f64::from_le_bytes(bytes)))
+}
+
+/// A file of pairs of `u32`s.
+pub fn pairs(path: Option<&Path>) -> Result<Vec<(u32, u32)>> {
+    let both = values(path, u64::from_le_bytes)?;
+    Ok(both.into_iter().map(|both| (both as u32, (both >> 32) as u32)).collect())
+}
