@@ -31,7 +31,7 @@ pub(crate) struct Layout {
 }
 
 /// The greatest weight leaving a vertex, and the total in units of it, which cannot overflow.
-fn out_weight(graph: &Graph, from: u32) -> Result<(f64, f64)> {
+pub(super) fn out_weight(graph: &Graph, from: u32) -> Result<(f64, f64)> {
     if let Some((to, weight)) = graph.edges_from(from).find(|edge| edge.1 < 0.0) {
         return Err(Error::NegativeWeight { from, to, weight });
     }

@@ -9,6 +9,7 @@ mod hubs;
 mod kernels;
 mod layout;
 mod step;
+mod verify;
 
 use std::ops::ControlFlow;
 
@@ -174,6 +175,12 @@ impl PageRank {
             || rayon::scope(|_| self.iterate(cpu::Iteration::new(&problem), tolerance)),
         )?;
         Ok(Ranks { scores: layout.numbers.restore(&ranks.scores), ..ranks })
+    }
+
+    /// Checks that one more plain iteration changes `ranks` by no more than its residual allows.
+    pub fn verify<T: Real>(&self, graph: &Graph, ranks: &Ranks<T>) -> Result<()> {
+        check_damping(self.damping)?;
+        verify::verify(graph, self, self.seed_shares(graph)?.as_deref(), ranks)
     }
 
     fn limit(&self) -> usize {

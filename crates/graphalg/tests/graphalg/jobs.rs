@@ -159,7 +159,7 @@ fn options_that_are_not_numbers_are_refused() {
 
 #[test]
 fn results_and_labels_of_another_size_are_refused() {
-    fn check(cpu: &Device, ours: &Graph, theirs: &Graph) -> Result<[Result<(), Error>; 9], Error> {
+    fn check(cpu: &Device, ours: &Graph, theirs: &Graph) -> Result<[Result<(), Error>; 10], Error> {
         let (bfs, paths) = (Bfs::from_source(0), ShortestPaths::from_source(0));
         let (reach, all_pairs) = (Reach::from_sources([0]), AllPairs::default());
         let (triangles, components) = (Triangles::default(), Components::default());
@@ -172,6 +172,7 @@ fn results_and_labels_of_another_size_are_refused() {
             triangles.verify(ours, &triangles.run(cpu, theirs)?),
             components.verify(ours, &components.run(cpu, theirs)?),
             propagation.verify(ours, &propagation.run(cpu, theirs)?),
+            PageRank::default().verify(ours, &PageRank::default().run(cpu, theirs)?),
             graphalg::modularity(ours, &labels).map(drop),
             propagation.initial_labels(labels).run(cpu, ours).map(drop),
         ])

@@ -52,6 +52,8 @@ pub fn check(
 ) {
     let (double, single) =
         (pagerank.run(device, graph).unwrap(), pagerank.run_in::<f32>(device, graph).unwrap());
+    pagerank.verify(graph, &double).unwrap();
+    pagerank.verify(graph, &single).unwrap();
     assert_relative_eq!(double.scores[..], expected[..], max_relative = 1e-10, epsilon = 0.0);
     assert_relative_eq!(double.residual, change, max_relative = 1e-8, epsilon = 1e-14);
     let single: Vec<f64> = single.scores.into_iter().map(f64::from).collect();
@@ -171,6 +173,26 @@ fn repeats_exactly(device: &Device) {
     let [before, after] = [before, after]
         .map(|activity| activity.map(|activity| (activity.kernels, activity.bytes_uploaded)));
     assert_eq!(before, after, "a second call compiles and uploads nothing");
+}
+
+#[test]
+fn the_verifier_finds_wrong_scores() {
+    let (graph, pagerank) = (irregular(40, false), PageRank::default());
+    let right = pagerank.run(&Device::cpu(), &graph).unwrap();
+    pagerank.verify(&graph, &right).unwrap();
+    for other in [pagerank.clone().damping(0.8), pagerank.clone().weighted(true)] {
+        assert_fails(other.verify(&graph, &right), "wrong result");
+    }
+    let damage: [fn(&mut [f64]); 3] = [
+        |scores| scores.swap(0, 1),
+        |scores| scores[3] = f64::NAN,
+        |scores| scores.iter_mut().for_each(|score| *score *= 1.001),
+    ];
+    for damage in damage {
+        let mut wrong = right.clone();
+        damage(&mut wrong.scores);
+        assert_fails(pagerank.verify(&graph, &wrong), "wrong result");
+    }
 }
 
 #[test]
