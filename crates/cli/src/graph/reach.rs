@@ -23,7 +23,7 @@ impl Reach {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (results, mut session, file) = self.input.start(common)?;
         let reach = graphalg::Reach::from_sources(find_vertices(&file, &self.source)?)
-            .with(self.hops, graphalg::Reach::max_hops)
+            .with(self.hops, graphalg::Reach::max_depth)
             .with(session.progress(), graphalg::Reach::on_progress);
         let reached = &session.compute(|device| reach.run(device, &file.graph))?;
         let rows = (0..file.graph.vertex_count() as u32).map(|vertex| {

@@ -107,7 +107,7 @@ impl Communities {
         )?;
         session.record("communities", found.count);
         session.record("modularity", found.modularity);
-        session.record("converged", found.converged);
+        session.record("converged", found.stop.is_converged());
         session.record("iterations", found.iterations);
         session.finish(format_args!(
             "found {} communities, with modularity {:.4}",

@@ -120,7 +120,7 @@ fn structure(kind: &str, graph: &Rc<Graph>) -> [Check; 5] {
             Ok(found.per_vertex.iter().map(|&count| count as f64).chain(found.clustering).collect())
         }),
         Check::new(&name("reach"), 0.0, move |device| {
-            let reached = Reach::from_sources(2..42).max_hops(2).run(device, &c)?;
+            let reached = Reach::from_sources(2..42).max_depth(2).run(device, &c)?;
             Ok((0..40 * c.vertex_count())
                 .map(|i| reached.contains(i % 40, (i / 40) as u32))
                 .collect())

@@ -56,13 +56,18 @@ pub enum AllPairsMethod {
 }
 
 /// The result of [`AllPairs`]: a square matrix, with infinity where there is no path.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Distances<T = f64> {
     count: usize,
     values: Vec<T>,
 }
 
 impl<T: Real> Distances<T> {
+    /// The side of the matrix.
+    pub fn vertex_count(&self) -> usize {
+        self.count
+    }
+
     /// The distances from one vertex, unless there is no such vertex.
     pub fn row(&self, from: u32) -> Option<&[T]> {
         self.values.chunks(self.count.max(1)).nth(from as usize)

@@ -45,7 +45,7 @@ pub struct Bfs {
 }
 
 /// The result of a [`Bfs`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BfsTree {
     /// Each vertex's hops from the nearest source, or [`NONE`] if it was not reached.

@@ -13,7 +13,7 @@ mod voters;
 
 use std::ops::ControlFlow;
 
-use ptx_launch::{Device, KernelInfo, Observer, Progress};
+use ptx_launch::{Device, KernelInfo, Observer, Progress, Stop};
 
 pub use label::{community_label, community_label_ptx};
 pub(crate) use voters::Voters;
@@ -31,7 +31,8 @@ use crate::{Graph, NONE};
 ///
 /// let graph = Graph::builder().undirected(true).edges(&[(0, 1), (0, 2), (3, 4)])?;
 /// let found = LabelPropagation::default().run(&Device::auto(), &graph)?;
-/// assert_eq!((found.labels, found.converged), (vec![0, 0, 0, 3, 3], true));
+/// assert_eq!(found.labels, [0, 0, 0, 3, 3]);
+/// assert!(found.stop.is_converged());
 /// # Ok::<(), graphalg::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -43,7 +44,7 @@ pub struct LabelPropagation {
 }
 
 /// The result of [`LabelPropagation`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Communities {
     /// Each vertex's label. Once settled, it is the smallest vertex of its community; after
@@ -55,8 +56,8 @@ pub struct Communities {
     pub modularity: f64,
     /// The rounds run.
     pub iterations: usize,
-    /// Whether the last round changed nothing.
-    pub converged: bool,
+    /// Why it stopped. It has converged if the last round changed nothing.
+    pub stop: Stop,
 }
 
 /// Whole rounds on one device.
@@ -101,24 +102,25 @@ impl LabelPropagation {
     /// Finds communities.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Communities> {
         let (start, voters) = (self.start(graph)?, Voters::of(graph));
-        let (labels, iterations, converged) = device.dispatch(
+        let (labels, iterations, stop) = device.dispatch(
             |gpu| self.propagate(gpu::Election::new(gpu, graph, &start)?),
             || self.propagate(cpu::Election { graph, labels: start.clone() }),
         )?;
         let smallest = voters::by_smallest_vertex(&labels);
         let (count, modularity) = (count_roots(&smallest), voters.modularity(graph, &smallest));
         let labels = if self.rounds.is_some() { labels } else { smallest };
-        Ok(Communities { labels, count, modularity, iterations, converged })
+        Ok(Communities { labels, count, modularity, iterations, stop })
     }
 
-    fn propagate(&self, mut election: impl Rounds) -> Result<(Vec<u32>, usize, bool)> {
+    fn propagate(&self, mut election: impl Rounds) -> Result<(Vec<u32>, usize, Stop)> {
         let mut iterations = 0;
         loop {
             let changed = election.vote(self.rounds.is_some())?;
             iterations += 1;
             proceed(self.observer.report(iterations, self.rounds, None))?;
             if !changed || Some(iterations) == self.rounds {
-                return Ok((election.labels()?, iterations, !changed));
+                let stop = if changed { Stop::IterationLimit } else { Stop::Converged };
+                return Ok((election.labels()?, iterations, stop));
             }
         }
     }

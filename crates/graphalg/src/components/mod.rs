@@ -38,7 +38,7 @@ pub struct Components {
 }
 
 /// The result of [`Components`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Partition {
     /// For each vertex, the smallest vertex of its component.

@@ -49,7 +49,7 @@ pub struct PageRank {
 }
 
 /// The result of [`PageRank`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ranks<T = f64> {
     /// Each vertex's score.

@@ -24,7 +24,7 @@ const PASS: usize = u32::BITS as usize;
 /// use graphalg::{Device, Graph, Reach};
 ///
 /// let graph = Graph::from_edges(&[(0, 1), (1, 2), (2, 3)])?;
-/// let reached = Reach::from_sources([0, 2]).max_hops(2).run(&Device::auto(), &graph)?;
+/// let reached = Reach::from_sources([0, 2]).max_depth(2).run(&Device::auto(), &graph)?;
 /// assert!(reached.contains(0, 2) && !reached.contains(0, 3) && reached.contains(1, 3));
 /// # Ok::<(), graphalg::Error>(())
 /// ```
@@ -32,7 +32,7 @@ const PASS: usize = u32::BITS as usize;
 #[must_use]
 pub struct Reach {
     sources: Vec<u32>,
-    max_hops: u32,
+    max_depth: u32,
     observer: Observer,
 }
 
@@ -56,14 +56,14 @@ impl Reach {
     pub fn from_sources(sources: impl IntoIterator<Item = u32>) -> Self {
         Self {
             sources: sources.into_iter().collect(),
-            max_hops: u32::MAX,
+            max_depth: u32::MAX,
             observer: Observer::default(),
         }
     }
 
-    /// Follows at most this many edges.
-    pub fn max_hops(self, max_hops: u32) -> Self {
-        Self { max_hops, ..self }
+    /// Leaves vertices more than this many hops away unreached.
+    pub fn max_depth(self, max_depth: u32) -> Self {
+        Self { max_depth, ..self }
     }
 
     /// Calls `callback` after every 32 sources. It cancels the job by returning `Break`.
@@ -90,8 +90,8 @@ impl Reach {
             Ok(Reached { passes: passes.collect::<Result<_>>()? })
         };
         device.dispatch(
-            |gpu| passes(&|sources| gpu::spread(gpu, graph, sources, self.max_hops)),
-            || passes(&|sources| Ok(cpu::spread(graph, sources, self.max_hops))),
+            |gpu| passes(&|sources| gpu::spread(gpu, graph, sources, self.max_depth)),
+            || passes(&|sources| Ok(cpu::spread(graph, sources, self.max_depth))),
         )
     }
 
@@ -100,7 +100,7 @@ impl Reach {
         reached.passes.iter().try_for_each(|words| graph.check_per_vertex("reached", words))?;
         self.sources.iter().enumerate().try_for_each(|(position, &source)| {
             let levels = Bfs::from_source(source)
-                .max_depth(self.max_hops)
+                .max_depth(self.max_depth)
                 .run(&Device::cpu(), graph)?
                 .levels;
             let agrees = (0..)

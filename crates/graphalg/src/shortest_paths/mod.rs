@@ -48,7 +48,7 @@ pub struct ShortestPaths {
 }
 
 /// The result of [`ShortestPaths`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathTree<T = f64> {
     /// Each vertex's distance from the source, or infinity.

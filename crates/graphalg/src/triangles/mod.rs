@@ -38,7 +38,7 @@ pub struct Triangles {
 }
 
 /// The result of [`Triangles`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TriangleCounts {
     /// The triangles in the graph.

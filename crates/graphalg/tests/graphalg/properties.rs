@@ -174,7 +174,9 @@ fn settled_labels(device: &Device) {
         let [found, on_cpu] = [device, &Device::cpu()]
             .map(|device| LabelPropagation::default().run(device, &graph).unwrap());
         LabelPropagation::default().verify(&graph, &found).unwrap();
-        assert!(found.converged && found.iterations < 30 && found.labels == on_cpu.labels);
+        assert!(
+            found.stop.is_converged() && found.iterations < 30 && found.labels == on_cpu.labels
+        );
         for (voters, own) in either_way(&graph).iter().zip(&found.labels) {
             assert!(voters.is_empty() || leaders(voters, &found.labels).contains(own));
         }
@@ -186,7 +188,7 @@ fn reach(device: &Device) {
         // More than one pass, and one source twice.
         let sources = [vec![0, 0], scattered(33, graph.vertex_count() as u32, 5)].concat();
         for hops in [0, 2, u32::MAX] {
-            let reach = Reach::from_sources(sources.clone()).max_hops(hops);
+            let reach = Reach::from_sources(sources.clone()).max_depth(hops);
             reach.verify(&graph, &reach.run(device, &graph).unwrap()).unwrap();
         }
     }
