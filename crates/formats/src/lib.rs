@@ -1,7 +1,15 @@
-//! Graph and array files for sparsewarp.
+//! Graph, array and picture files for sparsewarp.
 //!
-//! [`GraphReader`] reads every [`GraphFormat`], gzipped or not, and keeps the ids as they were
-//! written. [`Array`] reads `.npy`, delimited text and Matrix Market, and [`write_npy`] writes.
+//! | File | Read with | Write with |
+//! |---|---|---|
+//! | A graph in any [`GraphFormat`] | [`GraphReader`] | |
+//! | `.npy`, delimited text, Matrix Market | [`ArrayReader`] | [`write_npy`] |
+//! | `.npz` | [`read_npz`] | [`write_npz`] |
+//! | PNG | [`Picture::read`] | [`Picture::write_png`] |
+//!
+//! Text may be gzipped, and is read as people save it: encodings, delimiters, titles and headers
+//! are detected. What was assumed comes back in notes. Where a file is ambiguous, the error names
+//! `--header`, `--delimiter` or `--columns`, which are the readers' methods of those names.
 //!
 //! ```
 //! use formats::GraphReader;
@@ -18,7 +26,7 @@ mod graph;
 mod limits;
 mod matrix_market;
 mod picture;
-mod source;
+mod stream;
 mod table;
 mod text;
 

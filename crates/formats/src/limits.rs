@@ -5,6 +5,20 @@ use std::fmt::Display;
 use crate::Error;
 use crate::error::Result;
 
+/// The bytes in a line of text.
+pub(crate) const LONGEST_LINE: usize = 64 << 20;
+/// A gzipped file may unpack to this many bytes, or to [`MOST_EXPANSION`] times its size. Real
+/// tables shrink to a tenth or so.
+pub(crate) const ALWAYS_UNPACKED: u64 = 256 << 20;
+pub(crate) const MOST_EXPANSION: u64 = 250;
+/// As many as `graphalg::Graph` holds.
+pub(crate) const MOST_VERTICES: usize = i32::MAX as usize;
+const MOST_EDGES: usize = u32::MAX as usize;
+/// A vertex's offset, and the working arrays and results of a job.
+const BYTES_A_VERTEX: usize = 32;
+/// An edge as it was read, and one arc.
+const BYTES_AN_EDGE: usize = 12;
+
 /// Less than this is not worth asking the system about.
 const SURELY_FITS: usize = 1 << 24;
 
@@ -43,7 +57,7 @@ pub(crate) fn check_memory(bytes: usize, what: impl Display) -> Result<()> {
 
 /// Makes room for `more` values, where `Vec` would abort the program if there were none.
 pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
-    const WHAT: &str = "reading on";
+    const WHAT: &str = "the rest of the file";
     if values.capacity() - values.len() >= more {
         return Ok(());
     }
@@ -52,4 +66,22 @@ pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     values
         .try_reserve_exact(more)
         .map_err(|_| too_large((values.len() + more) * size_of::<T>(), WHAT))
+}
+
+pub(crate) fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {
+    grow(values, more.len()).map(|()| values.extend_from_slice(more))
+}
+
+/// Refuses a graph by the size that its header claims, before any of it is read.
+pub(crate) fn check_graph(vertices: usize, edges: usize) -> Result<()> {
+    for (count, limit, what) in
+        [(vertices, MOST_VERTICES, "vertices"), (edges, MOST_EDGES, "edges")]
+    {
+        if count > limit {
+            return Err(Error::TooLarge(format!("{count} {what} exceed the limit of {limit}")));
+        }
+    }
+    let bytes =
+        vertices.saturating_mul(BYTES_A_VERTEX).saturating_add(edges.saturating_mul(BYTES_AN_EDGE));
+    check_memory(bytes, format_args!("{vertices} vertices and {edges} edges"))
 }

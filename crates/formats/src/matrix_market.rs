@@ -2,106 +2,88 @@
 
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::source::Source;
-use crate::text::{self, index, no_more, quote};
+use crate::limits::append;
+use crate::text::{self, LineResult, PlainEdges, Source, index, no_more, quote};
 
 const BANNER: &str = "%%matrixmarket";
 
-/// Each position counts from 0. A symmetric matrix lists each pair once.
-#[derive(Default)]
-pub(crate) struct Matrix {
+/// Positions from 0, which a dense file does not list, and values, which a pattern does not have.
+pub(crate) type Entries = (Vec<(u32, u32)>, Option<Vec<f64>>);
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Header {
     pub rows: usize,
     pub columns: usize,
+    /// The lines that follow. A symmetric matrix lists each pair once.
+    pub entries: usize,
     pub symmetric: bool,
-    /// Whether the file lists every value, rather than those of some positions.
+    /// Whether the file lists every value, column by column, rather than those of some positions.
     pub dense: bool,
-    pub positions: Vec<(u32, u32)>,
-    pub values: Option<Vec<f64>>,
+    has_values: bool,
 }
 
+/// Some writers give the banner only one `%`. Passing that over as a comment would make the size
+/// line an edge.
 pub(crate) fn has_banner(text: &str) -> bool {
-    text.trim_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
+    let comments =
+        text::lines(text.trim_ascii_start()).take_while(|(_, line)| !text::is_content(line));
+    comments.take(100).any(|(_, line)| is_banner(line))
 }
 
-pub(crate) fn read(mut source: Source<'_>) -> Result<Matrix> {
-    let (number, banner) =
-        source.take_line(|line| !line.trim().is_empty())?.unwrap_or((1, String::new()));
-    let mut matrix = from_banner(&banner).map_err(at_line(number))?;
-    let size = source.take_line(text::is_content)?;
-    let (number, size) =
-        size.ok_or_else(|| Error::Invalid("the file ends before its size line".into()))?;
-    let promised = matrix.read_size(&size).map_err(at_line(number))?;
+fn is_banner(line: &str) -> bool {
+    let name = BANNER.trim_start_matches('%');
+    let line = line.trim_ascii_start();
+    line.starts_with('%')
+        && line
+            .trim_start_matches('%')
+            .get(..name.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(name))
+}
 
-    let Matrix { rows, columns, dense, symmetric, .. } = matrix;
-    let has_values = matrix.values.is_some();
-    let parse = |piece: &str, _| {
-        let (mut positions, mut values) = (Vec::new(), Vec::new());
-        text::for_each_line(piece, |mut fields| {
-            if !dense {
-                positions.push((
-                    index("row", fields.next(), rows)?,
-                    index("column", fields.next(), columns)?,
-                ));
-            }
-            if has_values {
-                values.push(text::weight(fields.next())?);
-            }
-            no_more(fields)
-        })?;
-        Ok((positions, values))
-    };
-    source.parse(parse, |(positions, values)| {
-        matrix.positions.extend(positions);
-        matrix.values.iter_mut().for_each(|all| all.extend(&values));
-        Ok(())
-    })?;
-    text::check_count(
-        matrix.values.as_ref().map_or(matrix.positions.len(), Vec::len),
-        promised,
-        "entries",
-    )?;
-    if dense && rows > 0 {
-        let by_column = (0..columns as u32).flat_map(|column| {
-            (if symmetric { column } else { 0 }..rows as u32).map(move |row| (row, column))
-        });
-        matrix.positions = by_column.collect();
+impl Header {
+    pub fn read(source: &mut Source<'_>) -> Result<Self> {
+        let banner = source.take_line(|line| is_banner(line) || text::is_content(line))?;
+        let (number, banner) = banner.unwrap_or((1, String::new()));
+        let header = Self::from_banner(&banner).map_err(at_line(number))?;
+        let size = source.take_line(text::is_content)?;
+        let (number, size) =
+            size.ok_or_else(|| Error::Invalid("the file ends before its size line".into()))?;
+        header.with_size(&size).map_err(at_line(number))
     }
-    Ok(matrix)
-}
 
-fn from_banner(banner: &str) -> std::result::Result<Matrix, String> {
-    let banner = banner.to_ascii_lowercase();
-    let [BANNER, "matrix", layout, field, symmetry] =
-        banner.split_ascii_whitespace().collect::<Vec<_>>()[..]
-    else {
-        return Err("expected `%%MatrixMarket matrix LAYOUT FIELD SYMMETRY`".into());
-    };
-    let choose = |word: &str, known: &[&str]| {
-        let position = known.iter().position(|known| *known == word);
-        position.ok_or_else(|| {
-            format!("{} matrices cannot be read, only {}", quote(word), known.join(", "))
-        })
-    };
-    let dense = choose(layout, &["coordinate", "array"])? == 1;
-    let has_values = choose(field, &["pattern", "integer", "real", "double"])? > 0 || dense;
-    let symmetric = choose(symmetry, &["general", "symmetric"])? == 1;
-    Ok(Matrix { dense, symmetric, values: has_values.then(Vec::new), ..Matrix::default() })
-}
+    fn from_banner(banner: &str) -> LineResult<Self> {
+        let banner = banner.to_ascii_lowercase();
+        let words: Vec<&str> = banner.split_ascii_whitespace().take(6).collect();
+        let ([_, "matrix", layout, field, symmetry], true) = (&words[..], is_banner(&banner))
+        else {
+            return Err("expected `%%MatrixMarket matrix LAYOUT FIELD SYMMETRY`".into());
+        };
+        let choose = |word: &str, known: &[&str]| {
+            let position = known.iter().position(|known| *known == word);
+            position.ok_or_else(|| {
+                format!("{} matrices cannot be read, only {}", quote(word), known.join(", "))
+            })
+        };
+        let dense = choose(layout, &["coordinate", "array"])? == 1;
+        let has_values = choose(field, &["pattern", "integer", "real", "double"])? > 0 || dense;
+        let symmetric = choose(symmetry, &["general", "symmetric"])? == 1;
+        Ok(Self { dense, symmetric, has_values, ..Self::default() })
+    }
 
-impl Matrix {
-    /// Gives the number of entries that follow.
-    fn read_size(&mut self, line: &str) -> std::result::Result<usize, String> {
-        let numbers: Option<Vec<u32>> =
-            line.split_ascii_whitespace().map(|field| field.parse().ok()).collect();
+    fn with_size(self, line: &str) -> LineResult<Self> {
+        let size = |field: &str| Some(field.parse::<u32>().ok()? as usize);
+        let numbers: Option<Vec<usize>> = line.split_ascii_whitespace().map(size).collect();
         let (rows, columns, entries) = match (numbers.as_deref(), self.dense) {
-            (Some(&[rows, columns, entries]), false) => {
-                (rows as usize, columns as usize, Some(entries as usize))
+            (Some(&[rows, columns, entries]), false) => (rows, columns, entries),
+            (Some(&[rows, columns]), true) if self.symmetric => {
+                (rows, columns, rows * (rows + 1) / 2)
             }
-            (Some(&[rows, columns]), true) => (rows as usize, columns as usize, None),
+            (Some(&[rows, columns]), true) => (rows, columns, rows * columns),
             (_, dense) => {
                 let wanted = if dense { "rows and columns" } else { "rows, columns and entries" };
                 return Err(format!(
-                    "expected the {wanted}, each below 2³², but found {}",
+                    "expected the {wanted}, each within the limit of {}, but found {}",
+                    u32::MAX,
                     quote(line)
                 ));
             }
@@ -109,7 +91,53 @@ impl Matrix {
         if self.symmetric && rows != columns {
             return Err(format!("a symmetric matrix cannot be {rows}×{columns}"));
         }
-        (self.rows, self.columns) = (rows, columns);
-        Ok(entries.unwrap_or(if self.symmetric { rows * (rows + 1) / 2 } else { rows * columns }))
+        Ok(Self { rows, columns, entries, ..self })
+    }
+
+    fn parse_plain(self, piece: &str) -> Option<PlainEdges> {
+        let mut plain =
+            (!self.dense).then(|| PlainEdges::read(piece, *b" \t", self.has_values))??;
+        plain.ends.iter_mut().for_each(|(row, column)| {
+            (*row, *column) = (row.wrapping_sub(1), column.wrapping_sub(1))
+        });
+        let is_inside = |&(row, column): &(u32, u32)| {
+            (row as usize) < self.rows && (column as usize) < self.columns
+        };
+        plain.ends.iter().all(is_inside).then_some(plain)
+    }
+
+    /// `check` may refuse a value that is not finite.
+    pub fn read_entries(
+        self,
+        source: Source<'_>,
+        check: fn(f64) -> LineResult<f64>,
+    ) -> Result<Entries> {
+        let parse = |piece: &str| {
+            if let Some(plain) = self.parse_plain(piece) {
+                return Ok((plain.ends, plain.weights));
+            }
+            let (mut positions, mut values) = (Vec::new(), Vec::new());
+            text::for_each_line(piece, |mut fields| {
+                if !self.dense {
+                    positions.push((
+                        index("row", fields.next(), self.rows)?,
+                        index("column", fields.next(), self.columns)?,
+                    ));
+                }
+                if self.has_values {
+                    values.push(check(text::number(fields.next().unwrap_or_default())?)?);
+                }
+                no_more(fields)
+            })?;
+            Ok((positions, values))
+        };
+        let (mut positions, mut values, mut found) = (Vec::new(), Vec::new(), 0);
+        source.parse(parse, |piece| {
+            found += piece.0.len().max(piece.1.len());
+            text::check_count(found.max(self.entries), self.entries, "entries")?;
+            append(&mut positions, &piece.0).and_then(|()| append(&mut values, &piece.1))
+        })?;
+        text::check_count(found, self.entries, "entries")?;
+        Ok((positions, self.has_values.then_some(values)))
     }
 }

@@ -23,7 +23,7 @@ pub use reach::Reach;
 pub use sssp::Sssp;
 pub use structure::{Communities, Components, Triangles};
 
-use crate::session::{Common, Session, open, read};
+use crate::session::{Common, Session, open};
 use crate::table::Results;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -87,7 +87,7 @@ impl Input {
         let reader =
             GraphReader::default().format(format).header(common.text.header).builder(builder);
         match &self.vertices {
-            Some(path) => read(path, |bytes| reader.vertex_file(bytes)),
+            Some(path) => open(path, |file| Ok(reader.vertex_file(file)?)),
             None => Ok(reader),
         }
     }

@@ -1,17 +1,18 @@
 //! Arrays of real numbers.
 
 mod delimited;
+mod layout;
+mod market;
 pub(crate) mod npy;
 mod npz;
 mod reader;
-mod sparse;
 
 use graphalg::Real;
 
+pub use market::SparseArray;
 pub use npy::write_npy;
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
-pub use sparse::SparseArray;
 
 use crate::Error;
 use crate::error::Result;
@@ -80,6 +81,14 @@ impl Array {
     /// What was assumed in reading the file, in words for its user.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    pub(crate) fn value(&self, position: usize) -> f64 {
+        match &self.values {
+            Values::Single(values) => values[position].into(),
+            Values::Double(values) => values[position],
+            Values::Indices(values) => values[position].into(),
+        }
     }
 
     /// The values, rounded to `T`.

@@ -2,11 +2,12 @@
 
 use std::io::Read;
 
-use super::{Array, SparseArray, delimited, npy};
+use super::{Array, SparseArray, delimited, market, npy};
 use crate::error::Result;
-use crate::source::{Source, decompressed, peek, read_all};
-use crate::table::Delimiter;
-use crate::{matrix_market, text};
+use crate::matrix_market::{self, Header};
+use crate::stream::Stream;
+use crate::table::Options;
+use crate::text::Source;
 
 /// An array in the form that its file gave it.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,26 +28,34 @@ pub enum StoredArray {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ArrayReader {
-    header: Option<bool>,
-    delimiter: Option<char>,
-    missing_as_nan: bool,
+    table: Options,
 }
 
 impl ArrayReader {
     /// Says whether the first row of text names its columns, or with `None` detects that.
-    pub fn header(self, header: Option<bool>) -> Self {
-        Self { header, ..self }
+    pub fn header(mut self, header: Option<bool>) -> Self {
+        self.table.header = header;
+        self
     }
 
     /// Sets the character between fields, or with `None` detects it. A space stands for any run of
     /// spaces and tabs.
-    pub fn delimiter(self, delimiter: Option<char>) -> Self {
-        Self { delimiter, ..self }
+    pub fn delimiter(mut self, delimiter: Option<char>) -> Self {
+        self.table.delimiter = delimiter;
+        self
+    }
+
+    /// Chooses columns of text, each by its name, by its number from 1, or as a range such as `2-5`.
+    /// With none, every column of numbers is read.
+    pub fn columns(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.table.columns = columns.into_iter().map(Into::into).collect();
+        self
     }
 
     /// Reads as NaN an empty cell, a mark such as `NA` or `?`, and what a sparse file leaves out.
-    pub fn missing_as_nan(self, missing_as_nan: bool) -> Self {
-        Self { missing_as_nan, ..self }
+    pub fn missing_as_nan(mut self, missing_as_nan: bool) -> Self {
+        self.table.has_holes = missing_as_nan;
+        self
     }
 
     /// Reads every value. Text always has two dimensions.
@@ -54,34 +63,31 @@ impl ArrayReader {
         match self.read_stored(reader)? {
             StoredArray::Dense(array) => Ok(array),
             StoredArray::Sparse(sparse) => {
-                sparse.filled(if self.missing_as_nan { f64::NAN } else { 0.0 })
+                sparse.filled(if self.table.has_holes { f64::NAN } else { 0.0 })
             }
         }
     }
 
     /// As [`read`](Self::read), but a Matrix Market file in coordinate layout stays sparse.
     pub fn read_stored(&self, reader: impl Read) -> Result<StoredArray> {
-        let (start, mut reader) = peek(decompressed(reader)?)?;
-        if npy::is_npy(&start) {
-            return npy::read(&mut reader).map(StoredArray::Dense);
-        }
-        let bytes = read_all(reader)?;
-        let text = text::decode(&bytes)?;
-        if !matrix_market::has_banner(&text) {
-            let delimiter = match self.delimiter {
-                None => Delimiter::detect(&text),
-                Some(' ') => Delimiter::Blanks,
-                Some(other) => Delimiter::Byte(other as u8),
-            };
-            return delimited::read(&text, delimiter, self.header, self.missing_as_nan)
-                .map(StoredArray::Dense);
-        }
-        let matrix = matrix_market::read(Source::new(Box::new(text.as_bytes()))?)?;
-        let (dense, sparse) = (matrix.dense, SparseArray::of(matrix)?);
-        Ok(if dense {
-            StoredArray::Dense(sparse.filled(0.0)?)
+        let mut stream = Stream::open(reader)?;
+        let mut array = if npy::is_npy(&stream.start) {
+            npy::read(&mut stream.reader)?
         } else {
-            StoredArray::Sparse(sparse)
-        })
+            let mut source = Source::new(stream)?;
+            if !matrix_market::has_banner(source.head()) {
+                return delimited::read(source, &self.table).map(StoredArray::Dense);
+            }
+            match Header::read(&mut source)? {
+                header if header.dense => market::read_dense(header, source)?,
+                header => return SparseArray::read(header, source).map(StoredArray::Sparse),
+            }
+        };
+        if !self.table.columns.is_empty() {
+            array
+                .notes
+                .push("every column is read, since --columns is for delimited text".to_owned());
+        }
+        Ok(StoredArray::Dense(array))
     }
 }

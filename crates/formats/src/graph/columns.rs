@@ -1,106 +1,233 @@
-//! Works out from an edge list's first rows whether it has a header, and which column is which.
+//! Works out from an edge list's first rows where its edges start, and which column is which.
 
-use crate::table::Delimiter;
-use crate::text::quote;
+use crate::error::{Result, at_line};
+use crate::table::{Delimiter, Opening, Options, Row, Sample, plain_name};
+use crate::text::{LineResult, quote};
 
-/// Pairs of names for an edge's ends, without case or punctuation.
-const END_NAMES: [(&str, &str); 14] = [
-    ("source", "target"),
-    ("source", "destination"),
-    ("sourceid", "targetid"),
-    ("sourcenode", "targetnode"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("from", "to"),
-    ("fromid", "toid"),
-    ("fromnode", "tonode"),
-    ("fromnodeid", "tonodeid"),
-    ("origin", "destination"),
-    ("node1", "node2"),
-    ("vertex1", "vertex2"),
-    ("id1", "id2"),
-];
-const WEIGHT_NAMES: [&str; 10] =
+// Names are matched without case or punctuation, and the earlier in a list wins.
+const SOURCES: [&str; 6] = ["source", "src", "from", "origin", "sender", "parent"];
+const TARGETS: [&str; 9] =
+    ["target", "dst", "to", "destination", "dest", "tgt", "receiver", "recipient", "child"];
+const SUFFIXES: [&str; 6] = ["", "id", "node", "nodeid", "vertex", "name"];
+/// With 1 and 2 after them, these name the two ends, or else just two vertices.
+const STEMS: [&str; 3] = ["node", "vertex", "id"];
+const WEIGHTS: [&str; 10] =
     ["weight", "weights", "edgeweight", "wt", "w", "length", "distance", "dist", "cost", "value"];
+const TIMES: [&str; 8] = ["time", "timestamp", "t", "ts", "date", "datetime", "unixts", "year"];
+const INDICES: [&str; 4] = ["", "unnamed0", "index", "edgeid"];
 
 #[derive(Default)]
 pub(super) struct Columns {
-    pub has_header: bool,
     pub ends: [usize; 2],
     pub weight: Option<usize>,
-    /// The fields in the first row.
+    /// The fields in a row.
     pub width: usize,
+    /// Whether a row may stop short of columns that are not read.
+    pub may_stop_short: bool,
+    /// What a well-known header calls the ends. Files that were joined repeat it.
+    pub end_names: Option<[String; 2]>,
     pub notes: Vec<String>,
 }
 
+fn plain_names(row: &Row<'_>) -> Vec<String> {
+    row.fields.iter().map(|field| plain_name(field)).collect()
+}
+
+fn first_named(names: &[String], wanted: &[&str], suffix: &str) -> Option<usize> {
+    wanted
+        .iter()
+        .find_map(|wanted| names.iter().position(|name| name.strip_suffix(suffix) == Some(wanted)))
+}
+
+/// The columns that a row names as an edge's ends.
+fn named_ends(sample: &Sample<'_>, row: &Row<'_>) -> Option<[usize; 2]> {
+    let names = plain_names(row);
+    let named = |suffix| {
+        Some([first_named(&names, &SOURCES, suffix)?, first_named(&names, &TARGETS, suffix)?])
+    };
+    let numbered = |stem: &str| {
+        let ends = [first_named(&names, &[stem], "1")?, first_named(&names, &[stem], "2")?];
+        let is_vertex = |other: &Row<'_>| {
+            other.fields != row.fields
+                && ends.iter().any(|&end| {
+                    plain_name(other.field(end))
+                        .strip_prefix(stem)
+                        .is_some_and(|rest| rest.parse::<u64>().is_ok())
+                })
+        };
+        (!sample.has_numbers(row) && !sample.rows.iter().any(is_vertex)).then_some(ends)
+    };
+    SUFFIXES.into_iter().find_map(named).or_else(|| STEMS.into_iter().find_map(numbered))
+}
+
+/// Finds the header by the names in it, and otherwise by its shape.
+pub(super) fn opening(sample: &Sample<'_>, options: &Options) -> Result<Opening> {
+    const DOUBT: &str = "this may be a header or an edge: give --header yes or --header no";
+    let is_named = |row: &Row<'_>| options.is_named_by(row) || named_ends(sample, row).is_some();
+    let named = sample.rows.iter().position(is_named).filter(|_| options.header != Some(false));
+    let Some(i) = named else {
+        let opening = sample.opening(options.header);
+        let (i, data) = (opening.first_data, &sample.rows[opening.first_data..]);
+        let has_word = |row: &Row<'_>| (0..2).any(|end| sample.is_word(row.field(end)));
+        let stands_out = data.len() > 2
+            && has_word(&data[0])
+            && !data[1..].iter().any(has_word)
+            && sample.is_numeric(0)
+            && sample.is_numeric(1);
+        return match stands_out && options.header.is_none() && opening.header.is_none() {
+            true => Err(sample.rows[i].fault(DOUBT)),
+            false => Ok(opening),
+        };
+    };
+    let row = &sample.rows[i];
+    let is_title = |above: usize| {
+        let is_set_apart = (above..i).any(|i| sample.has_gap_after(i))
+            && sample.is_word(sample.rows[above].field(0));
+        !sample.recurs(above, [0, 1])
+            && (is_set_apart
+                || !sample.fits(&sample.rows[above])
+                || sample.rows[above].fields.iter().any(|field| field.is_empty()))
+    };
+    let is_edge_like = named_ends(sample, row).is_some_and(|ends| {
+        sample.recurs(i, ends) || (sample.has_numbers(row) && sample.fits(row))
+    });
+    match (options.header, (0..i).all(is_title)) {
+        (None, true) if !is_edge_like => Ok(sample.with_header(i)),
+        (None, _) => Err(row.fault(DOUBT)),
+        (_, true) => Ok(sample.with_header(i)),
+        (_, false) => Ok(sample.opening(options.header)),
+    }
+}
+
 impl Columns {
-    /// `rows` are the first of the file; there is at least one.
-    pub fn of(
-        rows: &[Vec<String>],
-        delimiter: Delimiter,
-        header: Option<bool>,
-    ) -> Result<Self, String> {
-        let first = &rows[0];
-        let plain =
-            |field: &String| field.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let names: Vec<String> = first.iter().map(plain).collect();
-        let column = |name: &str| names.iter().position(|found| found == name);
-        let named_ends = END_NAMES.iter().find_map(|(from, to)| Some([column(from)?, column(to)?]));
-        let named_weight = WEIGHT_NAMES.iter().find_map(|name| column(name));
-
-        let numeric = |row: &Vec<String>, i: usize| {
-            row.get(i).is_some_and(|field| delimiter.number(field).is_ok())
+    /// The sample has at least one row.
+    pub fn of(sample: &Sample<'_>, opening: &Opening, options: &Options) -> Result<Self> {
+        let header = opening.header.map(|i| &sample.rows[i]);
+        let first = header.or(sample.rows.get(opening.first_data)).unwrap_or(&sample.rows[0]);
+        let comment = sample.comment.as_ref().filter(|comment| {
+            let has_name = |known: &[&str]| first_named(&plain_names(comment), known, "").is_some();
+            let ends_with_name = [&WEIGHTS[..], &TIMES]
+                .iter()
+                .any(|known| known.contains(&&*plain_name(comment.field(2))));
+            comment.fields.len() == first.fields.len()
+                && options.header != Some(false)
+                && (options.is_named_by(comment)
+                    || (named_ends(sample, comment).is_some()
+                        && (comment.fields.len() == 2 || has_name(&WEIGHTS) || has_name(&TIMES)))
+                    || ends_with_name)
+        });
+        let mut columns = Self {
+            width: first.fields.len(),
+            may_stop_short: header.is_some() && sample.dialect.delimiter != Delimiter::Blanks,
+            notes: opening.notes.clone(),
+            ..Self::default()
         };
-        let words_above_numbers = |i: usize| {
-            !numeric(first, i) && rows.len() > 1 && rows[1..].iter().all(|row| numeric(row, i))
-        };
-        let all_words = (0..first.len()).all(|i| !numeric(first, i));
-        let looks_like_header = named_ends.is_some()
-            || (all_words && (words_above_numbers(2) || (0..2).all(words_above_numbers)));
-
-        let (has_header, width) = (header.unwrap_or(looks_like_header), first.len());
-        if width < 2 {
-            return Err(format!(
-                "an edge needs a source and a target, but there is only {}",
-                quote(&first[0])
-            ));
-        }
-        if let (Some(i), 2, None) =
-            (named_weight.filter(|&i| words_above_numbers(i)), width, header)
-        {
-            return Err(format!(
-                "besides {}, an edge needs a source and a target",
-                quote(&first[i])
-            ));
-        }
-        let mut notes = Vec::new();
-        if !has_header {
-            if header.is_none() && all_words && delimiter != Delimiter::Blanks {
-                notes.push(
-                    "the first row is read as an edge, since it names no known columns".to_owned(),
-                );
+        let found = match header.or(comment) {
+            _ if columns.width < 2 => Err(format!(
+                "an edge needs a source and a target, but there is only {}: --delimiter says what separates them",
+                quote(first.field(0))
+            )),
+            names if !options.columns.is_empty() => columns.choose(sample, names, options),
+            Some(names) => columns.find_by_name(sample, names, options),
+            None => {
+                columns.assume(sample, opening.first_data, options);
+                Ok(())
             }
-            notes.extend((width > 2).then(|| "the third column is read as a weight".to_owned()));
-            notes.extend((width > 3).then(|| "columns after the third are ignored".to_owned()));
-            return Ok(Self {
-                has_header,
-                ends: [0, 1],
-                weight: (width > 2).then_some(2),
-                width,
-                notes,
-            });
+        };
+        found.map_err(at_line(first.line))?;
+        let known = header.filter(|header| named_ends(sample, header) == Some(columns.ends));
+        columns.end_names =
+            known.map(|header| columns.ends.map(|end| header.field(end).to_owned()));
+        Ok(columns)
+    }
+
+    fn choose(
+        &mut self,
+        sample: &Sample<'_>,
+        names: Option<&Row<'_>>,
+        options: &Options,
+    ) -> LineResult {
+        // Whatever else the rows hold is of no interest.
+        let chosen = options.chosen_columns(names, self.width.max(sample.width))?;
+        (self.width, self.may_stop_short) = (usize::MAX, true);
+        match chosen[..] {
+            [from, to, ref weight @ ..] if weight.len() < 2 && from != to => {
+                (self.ends, self.weight) = ([from, to], weight.first().copied());
+                Ok(())
+            }
+            _ => Err("--columns takes a source, a target and perhaps a weight".into()),
         }
-        // A data frame's index column has no name.
-        let start = usize::from(first[0].is_empty() && width > 2);
-        let ends = named_ends.unwrap_or([start, start + 1]);
-        if named_ends.is_none() {
-            let [from, to] = ends.map(|i| quote(&first[i]));
-            notes
-                .push(format!("the first row is read as a header, with edges from {from} to {to}"));
+    }
+
+    fn find_by_name(
+        &mut self,
+        sample: &Sample<'_>,
+        header: &Row<'_>,
+        options: &Options,
+    ) -> LineResult {
+        let names = plain_names(header);
+        let is_among = |known: &[&str], column: usize| known.contains(&&*names[column]);
+        let is_index = |column| {
+            is_among(&INDICES, column) || (column == 0 && self.width > 2 && names[0] == "id")
+        };
+        self.weight = first_named(&names, &WEIGHTS, "");
+        let others: Vec<usize> = (0..self.width)
+            .filter(|&column| {
+                Some(column) != self.weight && !is_among(&TIMES, column) && !is_index(column)
+            })
+            .collect();
+        self.ends = match (named_ends(sample, header), &others[..]) {
+            (Some(ends), _) => ends,
+            // Between blanks, a title of three words looks just the same.
+            (None, [_, _, _])
+                if self.width == 3
+                    && sample.dialect.delimiter == Delimiter::Blanks
+                    && options.header.is_none() =>
+            {
+                return Err("this may be a title or a header, so the third column may be a weight or not: give --columns 1,2,3 or --columns 1,2".into());
+            }
+            (None, &[from, to, ..]) => {
+                let [from_name, to_name] = [from, to].map(|end| quote(header.field(end)));
+                self.notes.push(format!(
+                    "line {} is read as a header, with edges from {from_name} to {to_name}",
+                    header.line
+                ));
+                [from, to]
+            }
+            (None, _) => {
+                let other =
+                    (0..self.width).rfind(|column| !others.contains(column)).unwrap_or_default();
+                return Err(format!(
+                    "besides {}, an edge needs a source and a target: --columns chooses them",
+                    quote(header.field(other))
+                ));
+            }
+        };
+        let unused = (0..self.width).filter(|&column| {
+            !self.ends.contains(&column) && Some(column) != self.weight && !names[column].is_empty()
+        });
+        let hint = if self.weight.is_none() { "; --columns can name a weight" } else { "" };
+        self.notes.extend(
+            unused.map(|column| {
+                format!("the column {} is ignored{hint}", quote(header.field(column)))
+            }),
+        );
+        Ok(())
+    }
+
+    fn assume(&mut self, sample: &Sample<'_>, first: usize, options: &Options) {
+        (self.ends, self.weight) = ([0, 1], (self.width > 2).then_some(2));
+        let row = sample.rows.get(first).filter(|row| !sample.has_numbers(row));
+        if let Some(row) = row.filter(|_| options.header.is_none() && !sample.recurs(first, [0, 1]))
+        {
+            self.notes.push(format!(
+                "line {} is read as an edge: give --header yes if it names the columns",
+                row.line
+            ));
         }
-        let weight = named_weight.filter(|i| !ends.contains(i));
-        let unused = (start..width).filter(|i| !ends.contains(i) && Some(*i) != weight);
-        notes.extend(unused.map(|i| format!("the column {} is ignored", quote(&first[i]))));
-        Ok(Self { has_header, ends, weight, width, notes })
+        self.notes
+            .extend((self.width > 2).then(|| "the third column is read as a weight".to_owned()));
+        self.notes
+            .extend((self.width > 3).then(|| "columns after the third are ignored".to_owned()));
     }
 }

@@ -3,18 +3,19 @@
 use super::{Edges, VertexIds};
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::source::Source;
-use crate::text::{self, index, no_more, quote};
+use crate::limits::{append, check_graph};
+use crate::text::{self, Source, index, no_more, quote};
 
 fn is_statement(line: &str) -> bool {
     text::is_content(line) && !line.trim_ascii_start().starts_with('c')
 }
 
 fn sizes(line: &str) -> Option<[usize; 2]> {
-    let ["p", "sp", vertices, arcs] = line.split_ascii_whitespace().collect::<Vec<_>>()[..] else {
+    let ["p", "sp", vertices, arcs] = line.split_ascii_whitespace().take(5).collect::<Vec<_>>()[..]
+    else {
         return None;
     };
-    Some([vertices.parse::<u32>().ok()? as usize, arcs.parse().ok()?])
+    Some([vertices.parse().ok()?, arcs.parse().ok()?])
 }
 
 pub(super) fn has_problem_line(head: &str) -> bool {
@@ -30,15 +31,16 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Edges> {
     let [count, promised] = sizes(&line).ok_or_else(|| {
         at_line(number)(format!("expected `p sp VERTICES ARCS`, but found {}", quote(&line)))
     })?;
-    let parse = |piece: &str, _| {
-        let mut arcs = Vec::new();
+    check_graph(count, promised)?;
+    let parse = |piece: &str| {
+        let mut arcs = (Vec::new(), Vec::new());
         text::for_each_line(piece, |mut fields| match fields.next().unwrap_or_default() {
             "a" => {
                 let ends = (
                     index("vertex", fields.next(), count)?,
                     index("vertex", fields.next(), count)?,
                 );
-                arcs.push((ends, text::weight(fields.next())?));
+                arcs.extend([(ends, text::weight(fields.next())?)]);
                 no_more(fields)
             }
             comment if comment.starts_with('c') => Ok(()),
@@ -46,17 +48,11 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Edges> {
         })?;
         Ok(arcs)
     };
-    let mut all = (Vec::new(), Vec::new());
+    let (mut ends, mut weights) = (Vec::new(), Vec::new());
     source.parse(parse, |arcs| {
-        all.extend(arcs);
-        Ok(())
+        append(&mut ends, &arcs.0).and_then(|()| append(&mut weights, &arcs.1))?;
+        text::check_count(ends.len().max(promised), promised, "arcs")
     })?;
-    text::check_count(all.0.len(), promised, "arcs")?;
-    Ok(Edges {
-        ids: VertexIds::consecutive(1, count),
-        ends: all.0,
-        weights: Some(all.1),
-        symmetric: false,
-        notes: Vec::new(),
-    })
+    text::check_count(ends.len(), promised, "arcs")?;
+    Ok(Edges::new(VertexIds::consecutive(1, count), ends, Some(weights)))
 }

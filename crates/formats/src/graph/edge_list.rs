@@ -1,28 +1,12 @@
 //! Edge lists, with blanks or as CSV.
 
 use super::Edges;
-use super::columns::Columns;
-use super::ids::Numberer;
-use crate::error::{Result, at_line};
-use crate::source::Source;
-use crate::table::Delimiter;
-use crate::text;
-
-/// The rows that are looked at to tell a header from an edge.
-const SAMPLE_ROWS: usize = 20;
-
-fn find_columns(text: &str, delimiter: Delimiter, header: Option<bool>) -> Result<Option<Columns>> {
-    let mut sample: Vec<Vec<String>> = Vec::new();
-    // Failing ends the sampling. A real fault comes up again when the rows are read.
-    let _ = delimiter.for_each_row(text, |fields| {
-        sample.push(fields.iter().map(|&field| field.to_owned()).collect());
-        if sample.len() < SAMPLE_ROWS { Ok(()) } else { Err(String::new()) }
-    });
-    let line = text::content_lines(text).next().map_or(1, |(number, _)| number);
-    (!sample.is_empty())
-        .then(|| Columns::of(&sample, delimiter, header).map_err(at_line(line)))
-        .transpose()
-}
+use super::columns::{self, Columns};
+use super::numbering::{Numberer, Piece};
+use crate::error::Result;
+use crate::limits::append;
+use crate::table::{Delimiter, Dialect, Fields, Options, Sample, check_not_total, filled};
+use crate::text::{self, LineResult, PlainEdges, Source};
 
 /// KONECT says in its first comment what an edge list cannot.
 fn konect_note(head: &str) -> Option<String> {
@@ -33,61 +17,100 @@ fn konect_note(head: &str) -> Option<String> {
     }
 }
 
-fn parse(
-    text: &str,
-    delimiter: Delimiter,
-    columns: &Columns,
-    mut skip: bool,
-) -> Result<(Numberer, Vec<f64>)> {
-    let (mut numberer, mut weights) = (Numberer::default(), Vec::new());
-    delimiter.for_each_row(text, |fields| {
-        if std::mem::take(&mut skip) {
-            return Ok(());
+struct Parser {
+    dialect: Dialect,
+    columns: Columns,
+}
+
+#[derive(Default)]
+struct Parsed {
+    ids: Piece,
+    weights: Vec<f64>,
+    repeats_header: bool,
+}
+
+impl Parser {
+    fn parse(&self, text: &str) -> Result<Parsed> {
+        if let Some(PlainEdges { ends, weights }) = self.parse_plain(text) {
+            return Ok(Parsed { ids: Piece::of_numbers(ends), weights, repeats_header: false });
         }
-        // Named columns that we do not use may be left empty.
-        if fields.len() > columns.width || (fields.len() < columns.width && !columns.has_header) {
+        let mut parsed = Parsed::default();
+        self.dialect.for_each_row(text, |fields| match filled(fields) {
+            [] => Ok(()),
+            fields => self
+                .parse_row(fields, &mut parsed)
+                .or_else(|fault| check_not_total(fields).and(Err(fault))),
+        })?;
+        Ok(parsed)
+    }
+
+    fn parse_plain(&self, text: &str) -> Option<PlainEdges> {
+        let Columns { ends, weight, width, may_stop_short, .. } = self.columns;
+        let fits = ends == [0, 1]
+            && weight.is_none_or(|column| column == 2)
+            && (may_stop_short || width == 2 + usize::from(weight.is_some()))
+            && !self.dialect.has_decimal_commas;
+        fits.then(|| PlainEdges::read(text, self.dialect.delimiter.bytes(), weight.is_some()))?
+    }
+
+    fn parse_row(&self, fields: &Fields<'_>, parsed: &mut Parsed) -> LineResult {
+        let Columns { ends, weight, width, may_stop_short, ref end_names, .. } = self.columns;
+        if fields.len() > width || (fields.len() < width && !may_stop_short) {
             return Err(format!(
-                "there are {} fields, but the first row has {}",
-                fields.len(),
-                columns.width
+                "there are {} fields, but the first row has {width}: check --delimiter, or choose --columns",
+                fields.len()
             ));
         }
-        let field = |i: usize, name: &str| {
-            fields
-                .get(i)
-                .copied()
-                .filter(|field| !field.is_empty())
-                .ok_or_else(|| format!("the {name} is missing"))
+        let field = |column: usize, name: &str| {
+            let field = fields.get(column).filter(|field| !field.is_empty());
+            field.map(|field| &**field).ok_or_else(|| format!("the {name} is missing"))
         };
-        numberer.push_edge(field(columns.ends[0], "source")?, field(columns.ends[1], "target")?);
-        if let Some(i) = columns.weight {
-            let weight = delimiter
-                .number(field(i, "weight")?)
-                .map_err(|message| format!("the weight {message}"))?;
-            weights.push(text::finite_weight(weight)?);
+        let ids = [field(ends[0], "source")?, field(ends[1], "target")?];
+        if end_names.as_ref().is_some_and(|names| *names == ids) {
+            parsed.repeats_header = true;
+            return Ok(());
+        }
+        parsed.ids.push_edge(ids);
+        if let Some(column) = weight {
+            let weight = self.dialect.number(field(column, "weight")?);
+            let weight = weight
+                .map_err(|fault| format!("the weight {fault}; --columns can leave it out"))?;
+            parsed.weights.push(text::finite_weight(weight)?);
         }
         Ok(())
-    })?;
-    Ok((numberer, weights))
+    }
 }
 
 pub(super) fn read(
-    source: Source<'_>,
-    delimiter: Delimiter,
-    header: Option<bool>,
+    mut source: Source<'_>,
+    options: &Options,
     extra_vertices: &[String],
 ) -> Result<Edges> {
-    let columns = find_columns(&source.head, delimiter, header)?.unwrap_or_default();
-    let notes = columns.notes.iter().cloned().chain(konect_note(&source.head)).collect();
-    let (mut numberer, mut weights) = (Numberer::default(), Vec::new());
+    let konect_note = konect_note(source.head());
+    let declared = options.declared_delimiter(&mut source)?;
+    let sample =
+        Sample::of(&source, declared.unwrap_or_else(|| Delimiter::detect(source.head(), false)));
+    let mut parser = Parser { dialect: sample.dialect, columns: Columns::default() };
+    if !sample.rows.is_empty() {
+        let opening = columns::opening(&sample, options)?;
+        parser.columns = Columns::of(&sample, &opening, options)?;
+        source.skip_to(opening.data_line);
+    }
+
+    let (mut numberer, mut weights, mut repeats_header) = (Numberer::default(), Vec::new(), false);
     source.parse(
-        |piece, is_first| parse(piece, delimiter, &columns, is_first && columns.has_header),
-        |piece| {
-            numberer.append(piece.0);
-            weights.extend(piece.1);
-            Ok(())
+        |piece| parser.parse(piece),
+        |parsed| {
+            repeats_header |= parsed.repeats_header;
+            append(&mut weights, &parsed.weights)?;
+            numberer.append(parsed.ids)
         },
     )?;
-    let (ids, ends) = numberer.finish(extra_vertices)?;
-    Ok(Edges { ids, ends, weights: columns.weight.map(|_| weights), symmetric: false, notes })
+    let mut edges = numberer.finish(extra_vertices)?;
+    edges.weights = parser.columns.weight.map(|_| weights);
+    edges.notes.splice(..0, parser.columns.notes.into_iter().chain(konect_note));
+    edges
+        .notes
+        .extend(repeats_header.then(|| "the header comes again, and is passed over".to_owned()));
+    Ok(edges)
 }

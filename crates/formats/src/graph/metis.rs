@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, RandomState};
 use super::{Edges, VertexIds};
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::source::Source;
-use crate::text::{self, index, quote};
+use crate::limits::{check_graph, grow};
+use crate::text::{self, LineResult, Source, index, quote};
 
 #[derive(Clone, Copy)]
 struct Header {
@@ -20,10 +20,8 @@ struct Header {
 
 impl Header {
     fn parse(line: &str) -> Option<Self> {
-        let numbers: Vec<usize> = line
-            .split_ascii_whitespace()
-            .map(|field| Some(field.parse::<u32>().ok()? as usize))
-            .collect::<Option<_>>()?;
+        let numbers: Vec<usize> =
+            line.split_ascii_whitespace().map(|field| field.parse().ok()).collect::<Option<_>>()?;
         let [vertices, edges, ref optional @ ..] = numbers[..] else { return None };
         let (format, constraints) =
             (optional.first().map_or(0, |n| *n), optional.get(1).map_or(1, |n| *n));
@@ -32,12 +30,12 @@ impl Header {
         valid.then_some(Self {
             vertices,
             edges,
-            leading_fields: sized + has_weights * constraints,
+            leading_fields: sized.saturating_add(has_weights.saturating_mul(constraints)),
             weighted: weighted == 1,
         })
     }
 
-    fn row(self, line: &str) -> std::result::Result<Vec<(u32, f64)>, String> {
+    fn row(self, line: &str) -> LineResult<Vec<(u32, f64)>> {
         let (mut fields, mut row) =
             (line.split_ascii_whitespace().skip(self.leading_fields), Vec::new());
         while let Some(field) = fields.next() {
@@ -55,7 +53,8 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Edges> {
     let header = Header::parse(&line).ok_or_else(|| {
         at_line(number)(format!("expected `VERTICES EDGES [FORMAT]`, but found {}", quote(&line)))
     })?;
-    let parse = |piece: &str, _| {
+    check_graph(header.vertices, header.edges)?;
+    let parse = |piece: &str| {
         let lines = text::lines(piece).filter(|(_, line)| !text::is_comment(line));
         lines
             .map(|(number, line)| header.row(line).map_err(at_line(number)))
@@ -77,6 +76,9 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Edges> {
                 return Err(Error::Invalid(format!("vertex {} {fault}", vertex + 1)));
             }
             (vertex, listed) = (vertex + 1, listed + row.len());
+            text::check_count(listed.max(2 * header.edges), 2 * header.edges, "edge ends")?;
+            grow(&mut ends, row.len())?;
+            grow(&mut weights, if header.weighted { row.len() } else { 0 })?;
             for (to, weight) in row {
                 let hash = hasher.hash_one((from.min(to), from.max(to), weight.to_bits()));
                 imbalance =
@@ -88,6 +90,10 @@ pub(super) fn read(mut source: Source<'_>) -> Result<Edges> {
         Ok(())
     })?;
     text::check_count(listed, 2 * header.edges, "edge ends")?;
+    // Editors drop blank lines from the end of a file, but hardly half of all its lines.
+    if 2 * vertex + 1 < header.vertices {
+        text::check_count(vertex, header.vertices, "vertices")?;
+    }
     if imbalance != 0 {
         return Err(Error::Invalid("an edge is not listed alike at both of its ends".into()));
     }

@@ -3,33 +3,17 @@ use std::path::Path;
 use formats::{GraphFile, GraphFormat, GraphReader};
 use testkit::assert_fails;
 
-fn read(text: impl AsRef<[u8]>) -> Result<GraphFile, formats::Error> {
+pub fn read(text: impl AsRef<[u8]>) -> Result<GraphFile, formats::Error> {
     GraphReader::default().read(text.as_ref())
 }
 
 /// Every arc, as `from>to:weight`.
-fn arcs(GraphFile { graph, ids, .. }: &GraphFile) -> String {
+pub fn arcs(GraphFile { graph, ids, .. }: &GraphFile) -> String {
     let id = |vertex| ids.get(vertex).unwrap();
     let all = (0..graph.vertex_count() as u32).flat_map(|from| {
         graph.edges_from(from).map(move |(to, weight)| format!("{}>{}:{weight}", id(from), id(to)))
     });
     all.collect::<Vec<_>>().join(" ")
-}
-
-#[test]
-fn one_graph_however_it_is_saved() {
-    for text in [
-        "1 2 0.5\n2 30 4\n",
-        "# a comment, with \"a quote\r\n1\t2\t.5\r\n\r\n2  30\t4e0",
-        "\u{FEFF}1 2 5D-1\r% another\r2 30 4\r",
-        "1,2,0.5,\n,,\n2, 30, 4,\n",
-        "1;2;0,5\n2;30;4\n",
-        "Source,Target,Weight\n\"1\",\"2\",\"0.5\"\n2,30,4\n",
-        ",cost,dst,time,src\n0,0.5,2,99,1\n1,4,30,,2\n",
-        "left\tright\tweight\n1\t2\t0.5\n2\t30\t4\n",
-    ] {
-        assert_eq!(arcs(&read(text).unwrap()), "1>2:0.5 2>30:4", "{text:?}");
-    }
 }
 
 #[test]
@@ -51,28 +35,9 @@ fn ids_come_back_exactly() {
 }
 
 #[test]
-fn text_may_be_utf_16_or_windows_1252() {
-    let utf16: Vec<u8> = "\u{FEFF}zoé al".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!([arcs(&read(utf16).unwrap()), arcs(&read(b"zo\xE9 al").unwrap())], ["zoé>al:1"; 2]);
-}
-
-#[test]
-fn guesses_are_noted_and_can_be_overruled() {
-    assert_eq!(read("1 2 3").unwrap().notes, ["the third column is read as a weight"]);
-    let timed = read("src,dst,time\n1,2,1700000000").unwrap();
-    assert!(!timed.graph.is_weighted() && timed.notes == ["the column `time` is ignored"]);
-    assert!(read("person,friend\nann,bob").unwrap().notes[0].contains("read as an edge"));
-    let with_header = |header, text: &str| {
-        arcs(&GraphReader::default().header(Some(header)).read(text.as_bytes()).unwrap())
-    };
-    assert_eq!(with_header(true, "person,friend\nann,bob"), "ann>bob:1");
-    assert_eq!(with_header(false, "from to"), "from>to:1");
-}
-
-#[test]
 fn a_vertex_file_adds_vertices() {
     let file =
-        GraphReader::default().vertex_file(b"5\n1\n").unwrap().read("9 1".as_bytes()).unwrap();
+        GraphReader::default().vertex_file(&b"5\n1\n"[..]).unwrap().read("9 1".as_bytes()).unwrap();
     assert_eq!((file.graph.vertex_count(), file.ids.find("5")), (3, Some(1)));
 }
 
@@ -104,7 +69,7 @@ fn faults_name_their_cause_and_line() {
         (market("2 2 1\n0 1"), "line 3: row `0` is outside the range 1 to 2"),
         (market("2 2 1\n1 3"), "line 3: column `3` is outside the range 1 to 2"),
         (market("2 2 2\n1 2"), "ends after 1 of its 2 entries"),
-        (market("2 2 1\n1 2\n2 1"), "has 2 entries, but its header promises only 1"),
+        (market("2 2 1\n1 2\n2 1"), "more entries than the 1 that its header promises"),
         (market("2 2 1\n1 2 5"), "line 3: `5` is one field more"),
         (market("2 3 0"), "needs a square matrix"),
         (market("2 2"), "line 2: expected the rows, columns and entries"),

@@ -1,5 +1,9 @@
 //! The readers, on files as people write them and on broken ones.
 
 mod arrays;
+mod edge_lists;
 mod graphs;
+mod limits;
 mod pictures;
+mod properties;
+mod text_arrays;

@@ -3,7 +3,7 @@ use png::{BitDepth, ColorType};
 use testkit::assert_fails;
 
 /// A picture of one row and two pixels.
-pub fn png(colour: ColorType, depth: BitDepth, palette: &[u8], data: &[u8]) -> Vec<u8> {
+fn png(colour: ColorType, depth: BitDepth, palette: &[u8], data: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, 2, 1);
     encoder.set_color(colour);

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::csr::Part;
+use super::csr::{Part, count_rows};
 use super::{Csr, Graph};
 use crate::Error;
 use crate::error::{Result, ensure};
@@ -106,7 +106,17 @@ impl GraphBuilder {
             let needed = given().take(if self.undirected { edges.len() } else { 0 });
             needed.filter(|&(from, to, _)| from != to).map(|(from, to, weight)| (to, from, weight))
         };
-        let mut outgoing = Csr::gather(degrees, weighted, || reversed().chain(kept()));
+        let all_arcs = || reversed().chain(kept());
+        count_rows(&mut degrees, all_arcs);
+        // Running out of memory while filling the rows would abort the program.
+        let arc_bytes = size_of::<u32>() + if weighted { size_of::<f64>() } else { 0 };
+        drop(std::hint::black_box(reserve::<u8>(
+            arcs * arc_bytes + 8 * count,
+            format_args!("{arcs} arcs"),
+        )?));
+        let mut outgoing = Csr::with_degrees(degrees, weighted);
+        outgoing.fill(all_arcs);
+        let loops_given = edges.par_iter().filter(|(from, to)| from == to).count();
         merge_repeats(&mut outgoing, self.duplicates);
         if self.duplicates == Duplicates::Sum {
             let finite = outgoing.arcs().all(|(.., weight)| weight.is_finite());
@@ -116,13 +126,16 @@ impl GraphBuilder {
         let mut edge_count = outgoing.targets.len();
         if self.undirected {
             let has_loop = |&row: &usize| outgoing.row(row).binary_search(&(row as u32)).is_ok();
-            edge_count = (edge_count + (0..count).into_par_iter().filter(has_loop).count()) / 2;
+            let rows = if loops_given > 0 { 0..count } else { 0..0 };
+            edge_count = (edge_count + rows.into_par_iter().filter(has_loop).count()) / 2;
         }
         Ok(Graph {
             outgoing,
             directed: !self.undirected,
             edge_count,
-            merged_edges: kept().count() - edge_count,
+            merged_edges: edges.len()
+                - if self.drop_self_loops { loops_given } else { 0 }
+                - edge_count,
             incoming: Default::default(),
             rank_layouts: Default::default(),
             lengths: Default::default(),
@@ -146,12 +159,20 @@ fn merge_repeats(csr: &mut Csr, duplicates: Duplicates) {
             end += degree as usize;
             end as u32
         }));
+        if old_start == start {
+            continue;
+        }
         let old = old_start..old_start + end - start;
         csr.targets.copy_within(old.clone(), start);
         csr.weights.iter_mut().for_each(|weights| weights.copy_within(old.clone(), start));
     }
     csr.targets.truncate(end);
     csr.weights.iter_mut().for_each(|weights| weights.truncate(end));
+}
+
+/// This looks at every pair, so that it runs on vectors.
+fn is_ascending(row: &[u32]) -> bool {
+    row.iter().zip(row.iter().skip(1)).fold(true, |so_far, (a, b)| so_far & (a < b))
 }
 
 /// Packs the part's merged rows at its front, and gives their lengths.
@@ -163,7 +184,10 @@ fn merge_part(
     let degrees = offsets.windows(2).map(|bounds| {
         let (span, start) =
             ((bounds[0] - offsets[0]) as usize..(bounds[1] - offsets[0]) as usize, end);
-        if weights.is_empty() {
+        // Files are often sorted already, and then nothing needs to move.
+        if end == span.start && is_ascending(&targets[span.clone()]) {
+            end = span.end;
+        } else if weights.is_empty() {
             targets[span.clone()].sort_unstable();
             for arc in span {
                 if end == start || targets[arc] != targets[end - 1] {

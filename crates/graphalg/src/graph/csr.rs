@@ -5,10 +5,12 @@ use std::ops::Range;
 use ptx_launch::Resident;
 use rayon::prelude::*;
 
-use crate::memory::zeros;
+use crate::memory::{prefetch, zeros};
 
 /// Every thread of [`Csr::gather`] reads all the arcs, so more would not help.
 const MOST_GATHERERS: usize = 16;
+/// The arcs that a gatherer picks out before it places them. They stay in the first-level cache.
+const BATCH: usize = 256;
 /// Less work than this is not worth handing to another thread.
 const LEAST_PART: usize = 1 << 14;
 
@@ -40,6 +42,59 @@ pub(crate) struct Part<'a> {
     pub weights: &'a mut [f64],
 }
 
+/// Rows, each with the rest of its arc.
+type Batch<T> = [(u32, T)];
+
+fn gatherers() -> usize {
+    rayon::current_num_threads().min(MOST_GATHERERS)
+}
+
+/// Visits the arcs that lie in `rows`, with their rows counted from its start. Whether an arc is
+/// among them cannot be predicted, so they are picked out without a branch.
+#[inline(always)]
+fn for_each_batch<T: Copy + Default>(
+    arcs: impl Iterator<Item = (u32, T)>,
+    rows: Range<usize>,
+    visit: &mut dyn FnMut(&mut Batch<T>),
+) {
+    let (first, count) = (rows.start as u32, rows.len() as u32);
+    let batch = &mut [(0, T::default()); BATCH];
+    let len = arcs.fold(0, |len, (row, rest)| {
+        let row = row.wrapping_sub(first);
+        batch[len % BATCH] = (row, rest);
+        let len = len + usize::from(row < count);
+        if len < BATCH {
+            return len;
+        }
+        visit(batch);
+        0
+    });
+    visit(&mut batch[..len]);
+}
+
+/// Adds each arc to the degree of its row.
+pub(super) fn count_rows<I>(degrees: &mut [u32], arcs: impl Fn() -> I + Sync)
+where
+    I: Iterator<Item = (u32, u32, f64)>,
+{
+    let share = degrees.len().div_ceil(gatherers()).max(1);
+    degrees.par_chunks_mut(share).enumerate().for_each(|(part, degrees)| {
+        let rows = part * share..part * share + degrees.len();
+        for_each_batch(arcs().map(|(row, ..)| (row, ())), rows, &mut |batch| {
+            batch.iter().for_each(|&(row, ())| degrees[row as usize] += 1);
+        });
+    });
+}
+
+/// Replaces each row by the next free place in it, and starts fetching that place.
+fn take_places<T>(batch: &mut Batch<T>, ends: &mut [u32], targets: &[u32]) {
+    for (row, _) in batch {
+        let end = &mut ends[*row as usize];
+        *row = std::mem::replace(end, *end + 1);
+        prefetch(targets, *row as usize);
+    }
+}
+
 impl Csr {
     /// Rows of the given lengths, whose arcs are still to be filled in.
     pub fn with_degrees(mut degrees: Vec<u32>, weighted: bool) -> Self {
@@ -63,30 +118,35 @@ impl Csr {
     where
         I: Iterator<Item = (u32, u32, f64)>,
     {
-        let threads = rayon::current_num_threads().min(MOST_GATHERERS);
-        let share = degrees.len().div_ceil(threads).max(1);
-        degrees.par_chunks_mut(share).enumerate().for_each(|(part, degrees)| {
-            arcs().for_each(|(row, ..)| {
-                if let Some(degree) = degrees.get_mut((row as usize).wrapping_sub(part * share)) {
-                    *degree += 1;
-                }
-            });
-        });
+        count_rows(&mut degrees, &arcs);
         let mut csr = Self::with_degrees(degrees, weighted);
-        csr.parts_mut(threads).for_each(|part| {
-            let mut ends: Vec<u32> =
-                part.offsets[..part.rows.len()].iter().map(|o| o - part.offsets[0]).collect();
-            arcs().for_each(|(row, target, weight)| {
-                if let Some(end) = ends.get_mut((row as usize).wrapping_sub(part.rows.start)) {
-                    part.targets[*end as usize] = target;
-                    if weighted {
-                        part.weights[*end as usize] = weight;
-                    }
-                    *end += 1;
-                }
-            });
-        });
+        csr.fill(arcs);
         csr
+    }
+
+    /// Puts the arcs into rows that have just the room for them.
+    pub(super) fn fill<I>(&mut self, arcs: impl Fn() -> I + Sync)
+    where
+        I: Iterator<Item = (u32, u32, f64)>,
+    {
+        self.parts_mut(gatherers()).for_each(|Part { rows, offsets, targets, weights }| {
+            let mut ends: Vec<u32> = offsets[..rows.len()].iter().map(|o| o - offsets[0]).collect();
+            if weights.is_empty() {
+                let arcs = arcs().map(|(row, target, _)| (row, target));
+                for_each_batch(arcs, rows, &mut |batch| {
+                    take_places(batch, &mut ends, targets);
+                    batch.iter().for_each(|&(place, target)| targets[place as usize] = target);
+                });
+            } else {
+                let arcs = arcs().map(|(row, target, weight)| (row, (target, weight)));
+                for_each_batch(arcs, rows, &mut |batch| {
+                    take_places(batch, &mut ends, targets);
+                    for &mut (place, arc) in batch {
+                        (targets[place as usize], weights[place as usize]) = arc;
+                    }
+                });
+            }
+        });
     }
 
     pub fn transposed(&self) -> Self {

@@ -1,9 +1,10 @@
-//! Matrices that list only some of their entries.
+//! Matrix Market files as arrays.
 
 use super::{Array, Values};
 use crate::error::Result;
 use crate::limits::check_memory;
-use crate::matrix_market::Matrix;
+use crate::matrix_market::Header;
+use crate::text::Source;
 
 /// The entries of a Matrix Market file in coordinate layout.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,10 +20,12 @@ pub struct SparseArray {
 }
 
 impl SparseArray {
-    pub(super) fn of(matrix: Matrix) -> Result<Self> {
-        let Matrix { rows, columns, symmetric, positions, values, .. } = matrix;
-        let most = positions.len() << usize::from(symmetric);
-        check_memory(2 * most * size_of::<(u32, u32, f64)>(), format_args!("{most} entries"))?;
+    pub(super) fn read(header: Header, source: Source<'_>) -> Result<Self> {
+        let Header { rows, columns, symmetric, .. } = header;
+        let most = header.entries << usize::from(symmetric);
+        // Each is held as it was read, as an entry, and while it is sorted.
+        check_memory(3 * most * size_of::<(u32, u32, f64)>(), format_args!("{most} entries"))?;
+        let (positions, values) = header.read_entries(source, Ok)?;
         let mut entries = Vec::with_capacity(most);
         for (entry, &(row, column)) in positions.iter().enumerate() {
             let value = values.as_ref().map_or(1.0, |values| values[entry]);
@@ -43,12 +46,34 @@ impl SparseArray {
     /// The whole matrix, with `absent` wherever there is no entry.
     pub(super) fn filled(&self, absent: f64) -> Result<Array> {
         let Self { rows, columns, .. } = *self;
-        let bytes = rows.saturating_mul(columns).saturating_mul(size_of::<f64>());
-        check_memory(bytes, format_args!("a {rows}×{columns} array"))?;
+        check_fits(rows, columns, 1)?;
         let mut values = vec![absent; rows * columns];
         for &(row, column, value) in &self.entries {
             values[row as usize * columns + column as usize] = value;
         }
         Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })
     }
+}
+
+fn check_fits(rows: usize, columns: usize, copies: usize) -> Result<()> {
+    let bytes = rows.saturating_mul(columns).saturating_mul(copies * size_of::<f64>());
+    check_memory(bytes, format_args!("a {rows}×{columns} array"))
+}
+
+/// Reads a file that lists every value, or the lower half of a symmetric matrix, column by column.
+pub(super) fn read_dense(header: Header, source: Source<'_>) -> Result<Array> {
+    let Header { rows, columns, symmetric, .. } = header;
+    check_fits(rows, columns, 2)?;
+    let listed = header.read_entries(source, Ok)?.1.unwrap_or_default();
+    let positions = (0..columns).flat_map(|column| {
+        (if symmetric { column } else { 0 }..rows).map(move |row| (row, column))
+    });
+    let mut values = vec![0.0; rows * columns];
+    for (value, (row, column)) in listed.into_iter().zip(positions) {
+        values[row * columns + column] = value;
+        if symmetric {
+            values[column * columns + row] = value;
+        }
+    }
+    Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })
 }

@@ -1,0 +1,114 @@
+//! Many names in one allocation.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Error;
+use crate::error::Result;
+use crate::limits::{MOST_VERTICES, check_memory, grow};
+use crate::text::quote;
+
+/// More names than this were not typed by people, so they are not searched for slips.
+const MOST_TYPED: usize = 100_000;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Names {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Names {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub fn push(&mut self, name: &str) {
+        self.text += name;
+        self.ends.push(self.text.len());
+    }
+
+    /// Points out names that may be slips: a word among numbers, or two spellings of one name.
+    pub fn doubts(&self) -> Option<String> {
+        let words: Vec<&str> = self
+            .iter()
+            .filter(|name| name.parse::<f64>().map_or(true, |n| !n.is_finite()))
+            .take(4)
+            .collect();
+        if (1..4).contains(&words.len()) && self.len() > 2 * words.len() {
+            let words: Vec<String> = words.into_iter().map(quote).collect();
+            return Some(format!("every id is a number except {}", words.join(", ")));
+        }
+        let mut seen = HashMap::new();
+        self.iter().take(if self.len() > MOST_TYPED { 0 } else { MOST_TYPED }).find_map(|name| {
+            let folded: String = name.nfkc().flat_map(char::to_lowercase).collect();
+            let other =
+                seen.insert(folded.trim_end_matches(".0").trim_end_matches('.').to_owned(), name)?;
+            Some(format!(
+                "{} and {} look alike, but are read as two vertices",
+                quote(other),
+                quote(name)
+            ))
+        })
+    }
+}
+
+/// Numbers names in order of first appearance.
+#[derive(Default)]
+pub(super) struct Interner {
+    pub names: Names,
+    /// Positions in `names`, so that no name is held twice.
+    table: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Interner {
+    /// Makes room for every one of `more`, should all be new.
+    pub fn reserve(&mut self, more: &Names) -> Result<()> {
+        let Self { names, table, hasher } = self;
+        if names.len() > MOST_VERTICES {
+            return Err(Error::TooLarge(format!(
+                "there are more than the limit of {MOST_VERTICES} vertices"
+            )));
+        }
+        grow(&mut names.ends, more.len())?;
+        let mut text_growth = more.text.len();
+        if names.text.capacity() - names.text.len() < text_growth {
+            text_growth = text_growth.max(names.text.len() / 2);
+            check_memory(text_growth, "the vertices' names")?;
+            names.text.reserve_exact(text_growth);
+        }
+        let table_growth =
+            table.try_reserve(more.len(), |&index| hasher.hash_one(names.get(index as usize)));
+        table_growth.map_err(|_| {
+            Error::TooLarge("the vertices' names need more memory than is free".into())
+        })
+    }
+
+    pub fn intern(&mut self, name: &str) -> u32 {
+        let Self { names, table, hasher } = self;
+        let at = |&index: &u32| names.get(index as usize);
+        match table.entry(
+            hasher.hash_one(name),
+            |index| at(index) == name,
+            |index| hasher.hash_one(at(index)),
+        ) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => {
+                names.push(name);
+                *entry.insert(names.len() as u32 - 1).get()
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Splits text into rows of fields. Unlike a strict CSV reader, it allows comments, blanks before
+//! a quote, and quotes between runs of blanks.
+
+use std::borrow::Cow;
+
+use super::{Delimiter, Dialect};
+use crate::error::{Result, at_line};
+use crate::text::{self, LineResult};
+
+/// The trimmed fields of a row, empty ones included.
+pub(crate) type Fields<'t> = [Cow<'t, str>];
+
+/// The fields without the empty ones at the end.
+pub(crate) fn filled<'f, 't>(fields: &'f Fields<'t>) -> &'f Fields<'t> {
+    &fields[..fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)]
+}
+
+/// The text between the quote that opens `text` and the one that closes it, and what follows.
+pub(super) fn split_quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let inside = text.strip_prefix('"')?;
+    let mut end = inside.find('"')?;
+    while inside[end + 1..].starts_with('"') {
+        end += 2 + inside[end + 2..].find('"')?;
+    }
+    let field = inside[..end].trim();
+    let field = if field.contains('"') { field.replace("\"\"", "\"").into() } else { field.into() };
+    Some((field, &inside[end + 1..]))
+}
+
+impl Delimiter {
+    /// Names such as `#rust` are data, so a comment must have no fields, or a space after its mark.
+    fn is_comment(self, line: &str) -> bool {
+        text::is_comment(line)
+            && match self {
+                Self::Blanks => true,
+                Self::Byte(byte) => {
+                    !line.contains(char::from(byte))
+                        || line.trim_ascii_start()[1..].starts_with([' ', '#', '%'])
+                }
+            }
+    }
+
+    /// Adds the fields of the row that opens `text`, and gives the text from that row's line end.
+    pub(super) fn split_row<'t>(
+        self,
+        mut text: &'t str,
+        fields: &mut Vec<Cow<'t, str>>,
+    ) -> LineResult<&'t str> {
+        let separators = self.bytes();
+        let ends_field = |byte: u8| separators.contains(&byte) || byte == b'\n' || byte == b'\r';
+        let is_padding = |c: char| c == ' ' || (c == '\t' && self != Self::Byte(b'\t'));
+        let at_line_end = |text: &str| text.is_empty() || text.starts_with(['\n', '\r']);
+        loop {
+            text = text.trim_start_matches(is_padding);
+            if self == Self::Blanks && (at_line_end(text) || text.starts_with("# ")) {
+                return Ok(&text[text::split_line(text).0.len()..]);
+            }
+            let is_closed = |after: &str| {
+                let next =
+                    if self == Self::Blanks { after } else { after.trim_start_matches(is_padding) };
+                next.bytes().next().is_none_or(ends_field)
+            };
+            let (quoted, after) = match split_quoted(text) {
+                Some((field, after)) if is_closed(after) => (Some(field), after),
+                // Quotes around just the start of a name are part of it.
+                Some((field, _)) if !field.contains(['\n', '\r']) => (None, text),
+                _ if text.starts_with('"') => return Err("a quote is never closed".into()),
+                _ => (None, text),
+            };
+            let (field, rest) =
+                after.split_at(after.bytes().position(ends_field).unwrap_or(after.len()));
+            fields.push(quoted.unwrap_or_else(|| field.trim().into()));
+            if at_line_end(rest) {
+                return Ok(rest);
+            }
+            text = &rest[1..];
+        }
+    }
+
+    /// Tabs and spaces get mixed in a file of numbers, and no number has a space within it.
+    fn of_line(self, line: &str) -> Self {
+        let is_mixed = self == Self::Byte(b'\t')
+            && line.split('\t').any(|field| field.trim_ascii().contains(' '))
+            && line.split_ascii_whitespace().all(|field| text::number(field).is_ok());
+        if is_mixed { Self::Blanks } else { self }
+    }
+}
+
+/// A cursor over the rows of some text. Comments and blank lines are passed over.
+pub(super) struct Rows<'t> {
+    delimiter: Delimiter,
+    rest: &'t str,
+    next_line: usize,
+    pub fields: Vec<Cow<'t, str>>,
+}
+
+impl<'t> Rows<'t> {
+    pub fn new(delimiter: Delimiter, text: &'t str, first_line: usize) -> Self {
+        Self { delimiter, rest: text, next_line: first_line, fields: Vec::new() }
+    }
+
+    /// Reads the next row into `fields`, and gives the number of its first line.
+    pub fn advance(&mut self) -> Result<Option<usize>> {
+        while !self.rest.is_empty() {
+            let (number, (line, after)) = (self.next_line, text::split_line(self.rest));
+            self.next_line += 1;
+            self.fields.clear();
+            if line.is_empty() || self.delimiter.is_comment(line) {
+                self.rest = after;
+                continue;
+            }
+            let end = self
+                .delimiter
+                .of_line(line)
+                .split_row(self.rest, &mut self.fields)
+                .map_err(at_line(number))?;
+            let row = &self.rest[..self.rest.len() - end.len()];
+            self.rest = if row.len() > line.len() {
+                self.next_line += text::count_line_ends(row);
+                text::split_line(end).1
+            } else {
+                after
+            };
+            if self.fields.len() > 1 || !line.trim().is_empty() {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Dialect {
+    /// Visits each row, those of bare separators too.
+    pub fn for_each_row<'t>(
+        self,
+        text: &'t str,
+        mut visit: impl FnMut(&Fields<'t>) -> LineResult,
+    ) -> Result<()> {
+        let mut rows = Rows::new(self.delimiter, text, 1);
+        while let Some(line) = rows.advance()? {
+            visit(&rows.fields).map_err(at_line(line))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Text files: their lines, comments and numbers, and reading them in parallel.
+
+mod fields;
+mod number;
+mod pieces;
+mod plain;
+mod source;
+
+pub(crate) use fields::{check_count, for_each_line, index, no_more, weight};
+pub(crate) use number::{finite_weight, is_missing, number};
+pub(crate) use plain::PlainEdges;
+pub(crate) use source::Source;
+
+/// A value from one line, or what is wrong with that line.
+pub(crate) type LineResult<T = ()> = Result<T, String>;
+
+/// The longest piece of a file that a message quotes.
+const QUOTED_CHARS: usize = 40;
+
+/// The first line, and what follows it. Lines end in LF, CRLF or CR.
+pub(crate) fn split_line(text: &str) -> (&str, &str) {
+    let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
+    let (line, after) = text.split_at(end);
+    (line, after.strip_prefix("\r\n").or(after.get(1..)).unwrap_or_default())
+}
+
+/// Each line, with its number from 1.
+pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).map_while(move |number| {
+        let (line, after) = (!rest.is_empty()).then(|| split_line(rest))?;
+        rest = after;
+        Some((number, line))
+    })
+}
+
+pub(crate) fn count_line_ends(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let lone_returns =
+        memchr::memchr_iter(b'\r', bytes).filter(|&i| bytes.get(i + 1) != Some(&b'\n'));
+    memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count()
+}
+
+/// Besides `#` and `%`, this covers the fence around text that was copied from Markdown.
+pub(crate) fn is_comment(line: &str) -> bool {
+    let line = line.trim_ascii_start();
+    (line.starts_with(['#', '%']) || line.starts_with("```"))
+        && !line.split([',', ';', '\t', ' ']).next().is_some_and(is_missing)
+}
+
+pub(crate) fn is_content(line: &str) -> bool {
+    !line.trim_ascii().is_empty() && !is_comment(line)
+}
+
+/// The lines that are neither blank nor comments.
+pub(crate) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    lines(text).filter(|(_, line)| is_content(line))
+}
+
+/// Part of a file, shortened and escaped for a message.
+pub(crate) fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(QUOTED_CHARS).collect();
+    format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "…" } else { "" })
+}
