@@ -8,7 +8,7 @@ use compressed_sensing::generate::SparseProblem;
 use graphalg::generate;
 use ptx_launch::{Device, Real};
 
-use crate::session::{Common, Outcome, Precision, Session, Usage};
+use crate::session::{Common, InPrecision, Outcome, Session, Usage};
 use crate::table::{Results, write_array};
 
 #[derive(Subcommand)]
@@ -83,10 +83,7 @@ impl Generate {
             Self::Grid { rows, columns, ref edges } => {
                 edges.write(common, || generate::grid(rows, columns))
             }
-            Self::SparseProblem(ref problem) if common.precision == Some(Precision::F32) => {
-                problem.write::<f32>(common)
-            }
-            Self::SparseProblem(ref problem) => problem.write::<f64>(common),
+            Self::SparseProblem(ref problem) => problem.run(common),
         }
     }
 }
@@ -123,8 +120,8 @@ impl EdgeList {
     }
 }
 
-impl Problem {
-    fn write<T: Real>(&self, common: &Common) -> Result<Outcome> {
+impl InPrecision for Problem {
+    fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
         if common.output.is_some() {
             bail!(Usage("this makes several files: name them with --matrix, --measurements and --signal, not -o".into()));
         }

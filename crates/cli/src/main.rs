@@ -2,33 +2,32 @@
 
 mod generate;
 mod graph;
+mod help;
 #[allow(dead_code, reason = "the sensing commands are moving over to it")]
 mod input;
+mod interrupt;
 mod machine;
 mod output;
 mod parity;
 mod sensing;
 mod session;
 mod table;
+mod terminal;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use session::{Common, Outcome, Usage};
+use input::TextOptions;
+use session::{Common, InPrecision, Outcome, Usage};
 
-const EXAMPLES: &str = "\
-Examples:
-  sparsewarp pagerank friends.txt --undirected --top 10
-  sparsewarp bfs roads.mtx --source 1 -o levels.csv
-  sparsewarp recover --matrix A.npy --measurements y.npy --method iht --sparsity 50 -o x.npy
-
-Exit status: 0 done; 1 bad input or failure; 2 wrong usage; 3 stopped without converging.";
+/// The commands that read no text, some of which have a `--columns` of their own.
+const WITHOUT_TEXT: [&str; 6] = ["generate", "phase", "devices", "ptx", "parity", "completions"];
 
 /// Graph analytics and compressed sensing, on an NVIDIA GPU or the CPU.
 #[derive(Parser)]
-#[command(name = "sparsewarp", version, after_help = EXAMPLES)]
+#[command(name = "sparsewarp", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -69,9 +68,31 @@ enum Command {
     Ptx(machine::Ptx),
     /// Run every algorithm on the CPU and on a GPU (or else the simulator), and compare
     Parity(parity::Parity),
+    /// Print a script that lets a shell complete these commands
+    Completions(help::Completions),
+}
+
+fn program() -> clap::Command {
+    help::with_examples(Cli::command()).mut_subcommands(|command| {
+        if WITHOUT_TEXT.contains(&command.get_name()) {
+            command
+        } else {
+            TextOptions::augment_args(command)
+        }
+    })
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let matches = program().try_get_matches()?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    if let Some((_, own)) = matches.subcommand().filter(|(name, _)| !WITHOUT_TEXT.contains(name)) {
+        cli.common.text = TextOptions::from_arg_matches(own)?;
+    }
+    Ok(cli)
 }
 
 fn run(Cli { command, common }: Cli) -> anyhow::Result<Outcome> {
+    interrupt::watch()?;
     if let Some(threads) = common.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
@@ -91,6 +112,7 @@ fn run(Cli { command, common }: Cli) -> anyhow::Result<Outcome> {
         Command::Devices => machine::devices(&common),
         Command::Ptx(command) => command.run(&common),
         Command::Parity(command) => command.run(&common),
+        Command::Completions(command) => command.run(&common),
     }
 }
 
@@ -99,12 +121,12 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    match run(parse().unwrap_or_else(|error| error.exit())) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::NotConverged) => ExitCode::from(3),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            terminal::tell(format_args!("error: {error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }

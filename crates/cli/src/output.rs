@@ -5,23 +5,35 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tempfile::NamedTempFile;
 
+use crate::interrupt::Draft;
 use crate::session::Usage;
 
 /// A file, or with `None` standard output.
 pub struct Destination(Option<PathBuf>);
 
-/// Devices and pipes cannot be replaced, only written to.
+/// Devices, pipes and the shell's own files cannot be replaced, only written to.
 fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file())
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+        || path.metadata().is_ok_and(|found| !found.is_file())
 }
 
-fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Opened as any new file is, so that it gets the usual permissions.
-    tempfile::Builder::new().prefix(".sparsewarp-").make_in(folder, |path| File::create_new(path))
+/// Follows a link, rather than replacing it.
+fn resolved(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+fn check_writable(path: &Path) -> io::Result<()> {
+    if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::Error::other("it is a folder"));
+    }
+    if is_stream(path) {
+        return Ok(());
+    }
+    match File::options().write(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Draft::beside(&resolved(path)).map(drop),
+    }
 }
 
 fn write_buffered(
@@ -35,29 +47,22 @@ fn write_buffered(
 
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     if is_stream(path) {
-        return write_buffered(File::create(path)?, content);
+        return write_buffered(File::options().append(true).open(path)?, content);
     }
-    // Follow a link, rather than replacing it.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let draft = draft_beside(&path)?;
+    let path = resolved(path);
+    let draft = Draft::beside(&path)?;
     if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
+        draft.file().set_permissions(old.permissions())?;
     }
-    write_buffered(draft.as_file(), content)?;
-    draft.persist(path)?;
-    Ok(())
+    write_buffered(draft.file(), content)?;
+    draft.replace(&path)
 }
 
 impl Destination {
     /// Checks now that the file can be written, so that no work is lost to a typing mistake.
     pub fn new(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self(None)) };
-        if path.is_dir() {
-            bail!("cannot write {}: it is a folder", path.display());
-        }
-        if !is_stream(path) {
-            draft_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
-        }
+        check_writable(path).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self(Some(path.to_owned())))
     }
 
@@ -70,11 +75,15 @@ impl Destination {
             Some(other) if other != kind => {
                 bail!(Usage(format!("this cannot be written as `.{other}`: use .{kind}")))
             }
-            None if destination.0.is_none() && io::stdout().is_terminal() => {
+            None if destination.is_terminal() => {
                 bail!(Usage(format!("a terminal cannot show a .{kind} file: name a file for it")))
             }
             _ => Ok(destination),
         }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.0.is_none() && io::stdout().is_terminal()
     }
 
     /// The file's extension, in lower case.

@@ -1,20 +1,20 @@
 //! What every job has: its options, device, timings, messages and report.
 
 use std::fmt::{self, Display};
-use std::io::{self, IsTerminal, Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
-use ptx_launch::{Device, Progress, Stop};
+use ptx_launch::{Device, Progress, Real, Stop};
 use serde_json::{Map, Value};
 
 use crate::input::TextOptions;
+pub use crate::input::read;
 use crate::output::Destination;
 use crate::table::Results;
+use crate::terminal::{Bar, tell};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Precision {
@@ -37,13 +37,16 @@ pub struct Common {
     /// Print no summary, notes or progress
     #[arg(long, short, global = true)]
     pub quiet: bool,
-    /// Write the result here, as .csv, .json or .npy [default: CSV on standard output]
+    /// Write the result here, in the format of its extension [default: CSV on standard output]
     #[arg(long, short, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write the device, timings and the job's own figures here, as JSON
     #[arg(long, global = true, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    #[command(flatten)]
+    /// In CSV, write names as they are, even those that a spreadsheet would run as formulas
+    #[arg(long, global = true)]
+    pub raw_names: bool,
+    #[arg(skip)]
     pub text: TextOptions,
 }
 
@@ -70,7 +73,11 @@ impl Common {
     }
 
     pub fn results(&self) -> Result<Results> {
-        Results::new(self.output.as_deref())
+        self.results_at(self.output.as_deref())
+    }
+
+    pub fn results_at(&self, path: Option<&Path>) -> Result<Results> {
+        Ok(Results::new(path)?.with_names(self.raw_names, self.quiet))
     }
 
     pub fn open_device(&self) -> Result<Device> {
@@ -82,7 +89,7 @@ impl Common {
 
     pub fn say(&self, message: impl Display) {
         if !self.quiet {
-            let _ = writeln!(io::stderr(), "{message}");
+            tell(message);
         }
     }
 }
@@ -99,24 +106,16 @@ pub trait With: Sized {
 
 impl<B> With for B {}
 
-/// Opens a file, or standard input for `-`, and names it in any error from `parse`.
-pub fn open<T>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
-    let parsed = match path == Path::new("-") {
-        true => parse(&mut io::stdin().lock()),
-        false => {
-            std::fs::File::open(path).map_err(Into::into).and_then(|mut file| parse(&mut file))
-        }
-    };
-    parsed.with_context(|| format!("cannot read {}", path.display()))
-}
+/// A job that can run in either precision. By default it is `f64`.
+pub trait InPrecision {
+    fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome>;
 
-/// As [`open`], for a parser that needs the whole file.
-pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, formats::Error>) -> Result<T> {
-    open(path, |file| {
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        Ok(parse(&bytes)?)
-    })
+    fn run(&self, common: &Common) -> Result<Outcome> {
+        match common.precision {
+            Some(Precision::F32) => self.run_in::<f32>(common),
+            Some(Precision::F64) | None => self.run_in::<f64>(common),
+        }
+    }
 }
 
 /// One run of one job.
@@ -127,7 +126,7 @@ pub struct Session<'c> {
     report: Map<String, Value>,
     started: Instant,
     compute_seconds: f64,
-    bar: ProgressBar,
+    bar: Bar,
 }
 
 impl<'c> Session<'c> {
@@ -135,11 +134,9 @@ impl<'c> Session<'c> {
     pub fn start(common: &'c Common, device: Device) -> Result<Self> {
         let report_to =
             common.report.as_deref().map(|path| Destination::new(Some(path))).transpose()?;
-        let bar = if common.quiet || !io::stderr().is_terminal() {
-            ProgressBar::hidden()
-        } else {
-            ProgressBar::no_length()
-        };
+        if common.report.is_some() && common.report == common.output {
+            bail!(Usage("-o and --report name the same file".into()));
+        }
         let mut report = Map::new();
         report.extend(
             ["device", "load_seconds", "compute_seconds"].map(|key| (key.to_owned(), 0.0.into())),
@@ -151,7 +148,7 @@ impl<'c> Session<'c> {
             report,
             started: Instant::now(),
             compute_seconds: 0.0,
-            bar,
+            bar: Bar::new(common.quiet),
         })
     }
 
@@ -170,33 +167,15 @@ impl<'c> Session<'c> {
 
     /// A callback that draws a progress bar, if there is a terminal to draw it on.
     pub fn progress(&self) -> Option<impl Fn(Progress) -> ControlFlow<()> + Send + Sync + use<>> {
-        let bar = Some(self.bar.clone()).filter(|bar| !bar.is_hidden())?;
-        let style =
-            |template| ProgressStyle::with_template(template).expect("the template is valid");
-        let (counted, open_ended) =
-            (style("{bar:40} {pos}/{len} {msg}"), style("{spinner} step {pos} {msg}"));
-        bar.set_style(open_ended);
-        Some(move |progress: Progress| {
-            if let (Some(total), None) = (progress.total, bar.length()) {
-                bar.set_style(counted.clone());
-                bar.set_length(total as u64);
-            }
-            bar.set_position(progress.step as u64);
-            progress
-                .residual
-                .into_iter()
-                .for_each(|residual| bar.set_message(format!("residual {residual:.1e}")));
-            ControlFlow::Continue(())
-        })
+        self.bar.callback()
     }
 
     /// Runs and times the job itself. Everything before counts as loading.
     pub fn compute<R>(&mut self, job: impl FnOnce(&Device) -> R) -> R {
         self.record("load_seconds", self.started.elapsed().as_secs_f64());
         let started = Instant::now();
-        let result = job(&self.device);
+        let result = self.bar.running(|| job(&self.device));
         self.compute_seconds = started.elapsed().as_secs_f64();
-        self.bar.finish_and_clear();
         result
     }
 

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::output::Destination;
 use crate::session::Usage;
+use crate::terminal::{printable, tell};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -22,6 +23,8 @@ pub enum Format {
 pub struct Results {
     destination: Destination,
     pub format: Format,
+    raw_names: bool,
+    quiet: bool,
 }
 
 impl Results {
@@ -35,8 +38,18 @@ impl Results {
                 bail!(Usage(format!("this job cannot write `.{other}`: use .csv, .json or .npy")))
             }
         };
-        Ok(Self { destination, format })
+        Ok(Self { destination, format, raw_names: false, quiet: false })
     }
+
+    /// Sets whether names in CSV go unguarded, and whether to keep quiet about guarding them.
+    pub fn with_names(self, raw_names: bool, quiet: bool) -> Self {
+        Self { raw_names, quiet, ..self }
+    }
+}
+
+/// Whether a spreadsheet would run this rather than show it.
+fn is_formula(name: &str) -> bool {
+    name.starts_with(['=', '+', '-', '@', '\t', '\r']) && !name.parse().is_ok_and(f64::is_finite)
 }
 
 pub enum Cell<'a, T> {
@@ -74,6 +87,39 @@ fn io_error(error: csv::Error) -> io::Error {
     }
 }
 
+fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
+    results: &Results,
+    columns: &[&str],
+    mut rows: impl Iterator<Item = Row>,
+) -> Result<()> {
+    let (on_terminal, mut guarded) = (results.destination.is_terminal(), None);
+    results.destination.write(|out| {
+        let mut csv = csv::Writer::from_writer(out);
+        let mut write_row = |row: &[Cell<'_, T>]| {
+            for cell in row {
+                let mut text = cell.render(Format::Csv);
+                if matches!(cell, Cell::Text(_)) && !results.raw_names && is_formula(&text) {
+                    guarded.get_or_insert_with(|| text.escape_debug().to_string());
+                    text.to_mut().insert(0, '\'');
+                }
+                csv.write_field(&*if on_terminal { printable(&text) } else { Cow::from(&*text) })?;
+            }
+            csv.write_record(None::<&[u8]>)
+        };
+        let header: Vec<_> = columns.iter().map(|&name| Cell::Text(Some(name.into()))).collect();
+        write_row(&header)
+            .and_then(|()| rows.try_for_each(|row| write_row(row.as_ref())))
+            .map_err(io_error)?;
+        csv.flush()
+    })?;
+    if let Some(name) = guarded.filter(|_| !results.quiet) {
+        tell(format_args!(
+            "note: names that a spreadsheet would run, such as `{name}`, have a ' before them; --raw-names turns that off"
+        ));
+    }
+    Ok(())
+}
+
 /// Writes rows under named columns. A `.npy` file gets the numbers alone: a vector, or a matrix if
 /// a row has several.
 pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
@@ -83,18 +129,7 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
 ) -> Result<()> {
     let destination = &results.destination;
     match results.format {
-        format @ Format::Csv => destination.write(|out| {
-            let mut csv = csv::Writer::from_writer(out);
-            csv.write_record(columns).map_err(io_error)?;
-            for row in rows {
-                row.as_ref()
-                    .iter()
-                    .try_for_each(|cell| csv.write_field(&*cell.render(format)))
-                    .map_err(io_error)?;
-                csv.write_record(None::<&[u8]>).map_err(io_error)?;
-            }
-            csv.flush()
-        }),
+        Format::Csv => write_csv(results, columns, rows),
         format @ Format::Json => destination.write(|out| {
             let keys: Vec<Value> = columns.iter().map(|&name| name.into()).collect();
             write!(out, "[")?;

@@ -6,8 +6,8 @@ use graphalg::{AllPairs, AllPairsMethod};
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
-use crate::session::{Common, Outcome, Precision, With};
-use crate::table::{Cell, Results, write_array, write_table};
+use crate::session::{Common, InPrecision, Outcome, With};
+use crate::table::{Cell, write_array, write_table};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
@@ -28,15 +28,7 @@ pub struct Apsp {
     input: Input,
 }
 
-impl Apsp {
-    pub fn run(&self, common: &Common) -> Result<Outcome> {
-        if common.precision == Some(Precision::F32) {
-            self.run_in::<f32>(common)
-        } else {
-            self.run_in::<f64>(common)
-        }
-    }
-
+impl InPrecision for Apsp {
     fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
         let (results, mut session, file) = self.input.start(common)?;
         let ends = find_vertices(&file, &self.path)?;
@@ -70,9 +62,10 @@ impl Apsp {
         }
         if let [from, to] = &self.path[..] {
             if path.is_empty() {
+                let (from, to) = (from.escape_debug(), to.escape_debug());
                 common.say(format_args!("note: there is no path from {from} to {to}"));
             }
-            write_table(&Results::new(None)?, &["vertex", "distance"], stops.into_iter())?;
+            write_table(&common.results_at(None)?, &["vertex", "distance"], stops.into_iter())?;
         }
         session.finish(format_args!("found {count}×{count} distances"))
     }

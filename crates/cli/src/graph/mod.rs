@@ -23,7 +23,7 @@ pub use reach::Reach;
 pub use sssp::Sssp;
 pub use structure::{Communities, Components, Triangles};
 
-use crate::session::{Common, Session, open};
+use crate::session::{Common, Session};
 use crate::table::Results;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -65,7 +65,7 @@ struct Input {
 }
 
 impl Input {
-    fn reader(&self, common: &Common) -> Result<GraphReader> {
+    fn reader(&self, session: &Session<'_>) -> Result<GraphReader> {
         let format = match self.format {
             Some(Format::Edges) => Some(GraphFormat::Edges),
             Some(Format::Csv) => Some(GraphFormat::Csv),
@@ -84,10 +84,15 @@ impl Input {
             .undirected(self.undirected)
             .drop_self_loops(self.drop_self_loops)
             .duplicates(duplicates);
-        let reader =
-            GraphReader::default().format(format).header(common.text.header).builder(builder);
+        let text = &session.common.text;
+        let reader = GraphReader::default()
+            .format(format)
+            .header(text.header)
+            .delimiter(text.delimiter)
+            .columns(&text.columns)
+            .builder(builder);
         match &self.vertices {
-            Some(path) => open(path, |file| Ok(reader.vertex_file(file)?)),
+            Some(path) => session.open(path, |file| Ok(reader.vertex_file(file)?)),
             None => Ok(reader),
         }
     }
@@ -101,8 +106,8 @@ impl Input {
     }
 
     fn load(&self, session: &mut Session<'_>) -> Result<GraphFile> {
-        let reader = self.reader(session.common)?;
-        let file = open(&self.graph, |file| Ok(reader.read(file)?))?;
+        let reader = self.reader(session)?;
+        let file = session.open(&self.graph, |file| Ok(reader.read(file)?))?;
         let (graph, common) = (&file.graph, session.common);
         session.record("vertices", graph.vertex_count());
         session.record("edges", graph.edge_count());

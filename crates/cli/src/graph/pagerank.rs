@@ -5,7 +5,7 @@ use clap::Args;
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
-use crate::session::{Common, Outcome, Precision, Usage, With};
+use crate::session::{Common, InPrecision, Outcome, Usage, With};
 use crate::table::{Cell, Format, write_table};
 
 #[derive(Args)]
@@ -36,15 +36,7 @@ pub struct PageRank {
     input: Input,
 }
 
-impl PageRank {
-    pub fn run(&self, common: &Common) -> Result<Outcome> {
-        if common.precision == Some(Precision::F32) {
-            self.run_in::<f32>(common)
-        } else {
-            self.run_in::<f64>(common)
-        }
-    }
-
+impl InPrecision for PageRank {
     fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
         if self.top.is_some() && common.results()?.format == Format::Npy {
             bail!(Usage(

@@ -31,8 +31,9 @@ impl Reach {
                 .map(|position| Cell::Number(f32::from(reached.contains(position, vertex))));
             [Cell::Text(file.ids.get(vertex))].into_iter().chain(flags).collect::<Vec<_>>()
         });
-        let columns: Vec<&str> =
-            ["vertex"].into_iter().chain(self.source.iter().map(String::as_str)).collect();
+        // In JSON, a second key of the same name would hide the first.
+        let sources = self.source.iter().map(|id| if id == "vertex" { "from vertex" } else { id });
+        let columns: Vec<&str> = ["vertex"].into_iter().chain(sources).collect();
         write_table(&results, &columns, rows)?;
         session.finish(format_args!("followed {} sources", self.source.len()))
     }

@@ -6,7 +6,7 @@ use graphalg::ShortestPaths;
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
-use crate::session::{Common, Outcome, Precision, With};
+use crate::session::{Common, InPrecision, Outcome, With};
 use crate::table::{Cell, write_table};
 
 #[derive(Args)]
@@ -18,15 +18,7 @@ pub struct Sssp {
     input: Input,
 }
 
-impl Sssp {
-    pub fn run(&self, common: &Common) -> Result<Outcome> {
-        if common.precision == Some(Precision::F32) {
-            self.run_in::<f32>(common)
-        } else {
-            self.run_in::<f64>(common)
-        }
-    }
-
+impl InPrecision for Sssp {
     fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
         let (results, mut session, file) = self.input.start(common)?;
         let source = find_vertices(&file, std::slice::from_ref(&self.source))?[0];

@@ -9,7 +9,7 @@ use formats::Array;
 use ptx_launch::Real;
 
 use super::{finite_values, wants_f32};
-use crate::session::{Common, Outcome, Session, read};
+use crate::session::{Common, Outcome, Session};
 use crate::table::{Results, write_array};
 
 #[derive(Args)]
@@ -32,7 +32,7 @@ impl Threshold {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (results, session) =
             (common.results()?, Session::start(common, common.open_device()?)?);
-        let array = read(&self.array, Array::read)?;
+        let array = session.read_array(&self.array)?;
         let run =
             if wants_f32(common, &[&array]) { Self::run_in::<f32> } else { Self::run_in::<f64> };
         run(self, session, &results, &array)

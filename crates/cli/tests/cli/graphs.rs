@@ -166,17 +166,6 @@ fn exit_statuses() {
 }
 
 #[test]
-fn a_failed_run_leaves_the_old_output_and_nothing_else() {
-    let folder = Folder::with(&[("out.csv", "old")]);
-    folder.run("pagerank KARATE --damping 2 -o out.csv").ends(1, "damping is 2");
-    assert_eq!(
-        (folder.bytes("out.csv"), folder.0.path().read_dir().unwrap().count()),
-        (b"old".to_vec(), 1)
-    );
-    folder.run("pagerank missing.txt -o nowhere/out.csv").ends(1, "cannot write nowhere/out.csv");
-}
-
-#[test]
 fn generated_graphs_read_back_and_a_closed_pipe_ends_quietly() {
     let folder = Folder::with(&[]);
     folder.run("generate grid --rows 200 --columns 300 --weighted -o g.csv").succeeds();

@@ -3,7 +3,11 @@
 #[cfg(target_os = "linux")]
 mod driver;
 mod graphs;
+mod input;
 mod machine;
+#[cfg(unix)]
+mod manual;
+mod output;
 mod sensing;
 mod shared_data;
 
@@ -41,6 +45,20 @@ impl Folder {
             .map(|word| if word == "KARATE" { KARATE.into() } else { word.replace('~', " ") });
         command.args(words).current_dir(&self.0).stdin(Stdio::null());
         command
+    }
+
+    /// A script that finds the program on its path.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Command {
+        let programs = std::path::Path::new(env!("CARGO_BIN_EXE_sparsewarp")).parent().unwrap();
+        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env("PATH", path).current_dir(&self.0).stdin(Stdio::null());
+        command
+    }
+
+    fn file_count(&self) -> usize {
+        self.0.path().read_dir().unwrap().count()
     }
 
     fn run(&self, line: &str) -> Run {

@@ -1,0 +1,78 @@
+//! The examples in `--help`, and `sparsewarp completions`
+
+use anyhow::Result;
+use clap::{Args, Command};
+use clap_complete::Shell;
+
+use crate::session::{Common, Outcome};
+
+/// The program's own help shows those that are marked, and each command's help shows all of its own.
+const EXAMPLES: &[(bool, &str)] = &[
+    (true, "info roads.gr.gz"),
+    (false, "info flights.csv --columns origin,destination,minutes"),
+    (true, "bfs roads.mtx --source 1 -o levels.csv"),
+    (false, "sssp roads.gr --source 1 --report run.json"),
+    (false, "reach follows.csv --source ann --source bob --hops 2"),
+    (false, "triangles friends.txt --undirected -o clustering.csv"),
+    (false, "components friends.txt -o components.json"),
+    (false, "communities friends.txt --undirected"),
+    (true, "pagerank friends.txt --undirected --top 10"),
+    (false, "pagerank links.csv --weighted --personalize home"),
+    (false, "apsp roads.gr -o distances.npy"),
+    (false, "apsp roads.gr --path 1 500"),
+    (true, "recover --matrix A.npy --measurements y.npy --method iht --sparsity 50 -o x.npy"),
+    (false, "threshold x.npy --keep 100 -o sparse.npy"),
+    (false, "generate kronecker --scale 20 --weighted -o graph.txt"),
+    (false, "ptx bfs_level --sm 90"),
+    (false, "parity --only pagerank"),
+    (false, "completions bash"),
+];
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 done; 1 bad input or failure; 2 wrong usage; 3 stopped without converging.";
+
+fn listed(is_wanted: impl Fn(bool, &str) -> bool) -> String {
+    let wanted = EXAMPLES.iter().filter(|&&(is_marked, line)| is_wanted(is_marked, line));
+    wanted.map(|(_, line)| format!("\n  sparsewarp {line}")).collect()
+}
+
+/// A command that has examples of its own keeps them.
+pub fn with_examples(program: Command) -> Command {
+    let overview = format!("Examples:{}\n\n{EXIT_STATUS}", listed(|is_marked, _| is_marked));
+    program.after_help(overview).mut_subcommands(|command| {
+        let own = listed(|_, line| line.split(' ').next() == Some(command.get_name()));
+        match own.is_empty() || command.get_after_help().is_some() {
+            true => command,
+            false => command.after_help(format!("Examples:{own}")),
+        }
+    })
+}
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell that will load the script
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(&self, common: &Common) -> Result<Outcome> {
+        // The generator panics on a closed pipe, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut crate::program(), "sparsewarp", &mut script);
+        common.destination()?.write(|out| out.write_all(&script))?;
+        Ok(Outcome::Done)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_example_is_valid_usage() {
+        for (_, line) in super::EXAMPLES {
+            let words = ["sparsewarp"].into_iter().chain(line.split(' '));
+            crate::program()
+                .try_get_matches_from(words)
+                .unwrap_or_else(|error| panic!("{line}: {error}"));
+        }
+    }
+}

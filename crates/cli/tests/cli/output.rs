@@ -1,0 +1,77 @@
+//! Output that is safe to open, and that never costs an earlier result.
+
+use serde_json::json;
+
+use crate::Folder;
+
+#[test]
+fn names_stay_text() {
+    let folder = Folder::with(&[("g.csv", "from,to\n=1+1,-3\n-3,@a\u{1B}[2J\n")]);
+    let guarded = folder.run("reach g.csv --source =1+1").ends(0, "--raw-names");
+    assert_eq!(guarded.stdout, "vertex,'=1+1\n'=1+1,1\n-3,1\n'@a\u{1B}[2J,1\n");
+    assert!(!guarded.stderr.contains('\u{1B}'));
+    let raw = folder.run("bfs g.csv --source -3 --raw-names").succeeds();
+    assert!(raw.stdout.contains("\n=1+1,inf,\n") && !raw.stderr.contains("--raw-names"));
+    let path = folder.run("apsp g.csv --path =1+1 -3").succeeds();
+    assert_eq!(path.stdout, "vertex,distance\n'=1+1,0\n-3,1\n");
+
+    folder.run("components g.csv -o c.json").succeeds();
+    assert_eq!(folder.json("c.json")[2], json!({"vertex": "@a\u{1B}[2J", "component": "=1+1"}));
+    folder.run("apsp g.csv --path @a\u{1B}[2J -3").ends(0, "no path from @a\\u{1b}[2J to -3");
+}
+
+#[test]
+fn an_unusable_path_is_found_before_the_input_is_read() {
+    let folder = Folder::with(&[("file", "")]);
+    for path in ["nowhere/out.csv", "new/", "file/out.csv", ".", &"long".repeat(100)] {
+        folder.run(&format!("pagerank missing.txt -o {path}")).ends(1, "cannot write");
+        folder.run(&format!("pagerank missing.txt --report {path}")).ends(1, "cannot write");
+    }
+    folder.run("pagerank missing.txt -o x.json --report x.json").ends(2, "the same file");
+}
+
+#[test]
+fn a_failed_run_leaves_the_old_output_and_nothing_else() {
+    let folder = Folder::with(&[("out.csv", "old")]);
+    folder.run("pagerank KARATE --damping 2 -o out.csv").ends(1, "damping is 2");
+    assert_eq!((folder.bytes("out.csv"), folder.file_count()), (b"old".to_vec(), 1));
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Command;
+
+    use crate::{Folder, Run};
+
+    #[test]
+    fn running_out_of_room_leaves_the_old_output_and_nothing_else() {
+        let folder = Folder::with(&[("out.csv", "old")]);
+        let script = "ulimit -f 8; sparsewarp generate grid --rows 99 --columns 99 -o out.csv";
+        Run::of(&mut folder.shell(script)).ends(1, "cannot write out.csv");
+        assert_eq!((folder.bytes("out.csv"), folder.file_count()), (b"old".to_vec(), 1));
+    }
+
+    #[test]
+    fn a_signal_while_writing_leaves_the_old_output_and_nothing_else() {
+        let folder = Folder::with(&[("out.csv", "old")]);
+        let is_writing = || {
+            let mut sizes = folder
+                .0
+                .path()
+                .read_dir()
+                .unwrap()
+                .filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len()));
+            sizes.any(|size| size > 1000)
+        };
+        let mut job =
+            folder.command("generate grid --rows 3000 --columns 3000 -o out.csv").spawn().unwrap();
+        while !is_writing() && job.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        // A test that runs in the background inherits an ignored SIGINT, so this sends its sibling.
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", job.id())]).status().unwrap();
+        assert_eq!(job.wait().unwrap().signal(), Some(15));
+        assert_eq!((folder.bytes("out.csv"), folder.file_count()), (b"old".to_vec(), 1));
+    }
+}
