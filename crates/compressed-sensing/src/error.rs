@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use ptx_launch::{JobError, Real};
 
+use crate::vector::norm;
+
 /// Why a job could not finish.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -31,6 +33,12 @@ pub enum Error {
     /// The device failed.
     #[error(transparent)]
     Device(#[from] ptx_launch::Error),
+}
+
+impl Error {
+    pub(crate) fn not_finite(value: impl Display, row: usize, column: usize) -> Self {
+        Self::Invalid(format!("there is {value} at row {row}, column {column} of the matrix"))
+    }
 }
 
 impl JobError for Error {
@@ -71,6 +79,54 @@ pub(crate) fn check_finite<T: Real>(name: &str, values: &[T]) -> Result<()> {
         Some(i) => Err(Error::Invalid(format!("there is {} at position {i} of {name}", values[i]))),
         None => Ok(()),
     }
+}
+
+pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
+    length(rows.max(columns))?;
+    ensure(rows > 0 && columns > 0, format_args!("the matrix is {rows}×{columns}, which is empty"))
+}
+
+pub(crate) fn check_entries<T: Real>(
+    rows: usize,
+    columns: usize,
+    entries: &[(usize, usize, T)],
+) -> Result<()> {
+    check_shape(rows, columns)?;
+    length(entries.len())?;
+    entries.iter().try_for_each(|&(row, column, value)| {
+        let complaint =
+            format_args!("row {row}, column {column} is outside a {rows}×{columns} matrix");
+        ensure(row < rows && column < columns, complaint)?;
+        if value.is_finite() { Ok(()) } else { Err(Error::not_finite(value, row, column)) }
+    })
+}
+
+/// Checks each signal's measurements against an operator's shape.
+pub(crate) fn check_batch<T: Real>((rows, columns): (usize, usize), batch: &[&[T]]) -> Result<()> {
+    check_shape(rows, columns)?;
+    for (signal, y) in batch.iter().enumerate() {
+        let of = if batch.len() > 1 { format!(" of signal {signal}") } else { String::new() };
+        let len = y.len();
+        ensure(
+            len == rows,
+            format_args!("there are {len} measurements{of} for a matrix of {rows} rows"),
+        )?;
+        check_finite(&format!("the measurements{of}"), y)?;
+        ensure(norm(y).is_finite(), format_args!("the norm of the measurements{of} overflows"))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn check_sparsity(sparsity: usize, columns: usize) -> Result<()> {
+    let complaint =
+        format_args!("the sparsity is {sparsity}, but must be from 1 to the {columns} columns");
+    ensure((1..=columns).contains(&sparsity), complaint)
+}
+
+pub(crate) fn check_step<T: Real>(step: Option<f64>) -> Result<()> {
+    let step = T::of(step.unwrap_or(1.0));
+    let complaint = format_args!("the step is {step}, but must be finite and above 0");
+    ensure(step > T::zero() && step.is_finite(), complaint)
 }
 
 /// Zeros, or an error where a plain `Vec` would abort the program.

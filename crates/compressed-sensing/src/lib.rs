@@ -1,8 +1,16 @@
 //! Sparse recovery on an NVIDIA GPU or a multi-core CPU, with only a driver installed.
 //!
-//! Given an [`Operator`] A and measurements y, [`Iht`] and [`Amp`] find a sparse x with Ax ≈ y, in
-//! `f32` or `f64`. On a GPU the data stays on the device for the whole solve, and a matrix keeps
-//! its upload for the next one.
+//! Given an [`Operator`] A and measurements y, these find an x with Ax ≈ y, in `f32` or `f64`:
+//!
+//! | What is known of x | Solvers |
+//! |---|---|
+//! | It has at most k nonzero entries | [`Htp`], [`Iht`], [`Omp`] |
+//! | It is sparse | [`Lasso`], [`BasisPursuit`], [`Amp`], [`Vamp`] |
+//! | It is a picture with flat parts | [`TvRecover`] |
+//!
+//! [`TvDenoise`] cleans a signal or a picture, and [`Completion`] fills in a matrix of low rank.
+//! On a GPU the data stays on the device for the whole solve, and an operator keeps its upload for
+//! the next one.
 //!
 //! ```
 //! use compressed_sensing::generate::SparseProblem;
@@ -23,31 +31,45 @@
 //! `NAME` runs that one step on any device, in either precision.
 
 mod amp;
+mod basis_pursuit;
+mod completion;
 mod correlate;
 mod error;
 pub mod generate;
 mod iht;
+mod lasso;
+mod linalg;
 mod operator;
+mod pursuit;
+mod shape;
 mod solver;
 mod threshold;
 mod top_k;
 mod total_variation;
+mod vamp;
 mod vector;
 
 pub use ptx_launch::{Device, KernelInfo, Progress, Real, Stop};
 
-pub use amp::{Amp, amp_onsager, amp_onsager_ptx};
+pub use amp::{Amp, PhaseTransition, amp_onsager, amp_onsager_ptx};
+pub use basis_pursuit::BasisPursuit;
+pub use completion::{Completion, LowRank};
 pub use correlate::{correlate, correlate_ptx};
 pub use error::Error;
 pub use iht::{Iht, iht_step, iht_step_ptx};
-pub use operator::{DenseMatrix, Operator};
+pub use lasso::Lasso;
+pub use operator::{
+    Basis, Composed, DenseMatrix, Operator, SparseMatrix, Subsampled, back_project, measure,
+};
+pub use pursuit::{Htp, Omp};
 pub use solver::Recovery;
 pub use threshold::{
     hard_threshold, hard_threshold_ptx, soft_threshold, soft_threshold_ptx, svt_threshold,
     svt_threshold_ptx,
 };
 pub use top_k::keep_largest;
-pub use total_variation::{tv_grad, tv_grad_ptx};
+pub use total_variation::{TvDenoise, TvRecover, tv_grad, tv_grad_ptx};
+pub use vamp::Vamp;
 
 /// Every kernel that this crate can launch. Those without a `_ptx` function may change between
 /// releases.
@@ -58,9 +80,14 @@ pub fn kernels() -> Vec<KernelInfo> {
             threshold::kernels::<T>(),
             top_k::kernels::<T>(),
             operator::kernels::<T>(),
+            solver::kernels::<T>(),
             iht::kernels::<T>(),
+            pursuit::kernels::<T>(),
             amp::kernels::<T>(),
+            vamp::kernels::<T>(),
+            lasso::kernels::<T>(),
             total_variation::kernels::<T>(),
+            completion::kernels::<T>(),
         ];
         groups.concat()
     }

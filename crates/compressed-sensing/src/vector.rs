@@ -12,26 +12,63 @@ pub(crate) const LEAST_TASK: usize = 1 << 16;
 
 /// Runs `work`, which must be `#[inline(always)]`, compiled for the widest SIMD that this CPU has.
 /// The `FnOnce` bound keeps a shim that need not be inlined from coming between.
-pub(crate) fn vectorize(work: impl FnOnce()) {
-    pulp::Arch::new().dispatch(work);
+pub(crate) fn vectorize<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
 }
 
-/// Inlined, so that it gains from a [`vectorize`] around it.
-#[inline(always)]
-pub(crate) fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
-    let mut total = 0.0;
-    for (a, b) in a.chunks(BLOCK).zip(b.chunks(BLOCK)) {
-        let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-        let mut sums = [T::zero(); LANES];
-        for (a, b) in a.iter().zip(b) {
-            for lane in 0..LANES {
-                sums[lane] += a[lane] * b[lane];
+/// The sum of `term` over two vectors.
+fn sum_pairs<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> f64 {
+    vectorize(
+        #[inline(always)]
+        || {
+            let mut total = 0.0;
+            for (a, b) in a.chunks(BLOCK).zip(b.chunks(BLOCK)) {
+                let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+                let mut sums = [T::zero(); LANES];
+                for (a, b) in a.iter().zip(b) {
+                    for lane in 0..LANES {
+                        sums[lane] += term(a[lane], b[lane]);
+                    }
+                }
+                let tail: T = a_tail.iter().zip(b_tail).map(|(&a, &b)| term(a, b)).sum();
+                total += (sums.into_iter().sum::<T>() + tail).widen();
             }
-        }
-        let tail: T = a_tail.iter().zip(b_tail).map(|(&a, &b)| a * b).sum();
-        total += (sums.into_iter().sum::<T>() + tail).widen();
-    }
-    total
+            total
+        },
+    )
+}
+
+pub(crate) fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
+    sum_pairs(a, b, |a, b| a * b)
+}
+
+pub(crate) fn squared_norm<T: Real>(values: &[T]) -> f64 {
+    dot(values, values)
+}
+
+pub(crate) fn squared_distance<T: Real>(a: &[T], b: &[T]) -> f64 {
+    sum_pairs(a, b, |a, b| (a - b) * (a - b))
+}
+
+pub(crate) fn sum<T: Real>(values: &[T]) -> f64 {
+    sum_pairs(values, values, |value, _| value)
+}
+
+/// The sum of the magnitudes.
+pub(crate) fn magnitude<T: Real>(values: &[T]) -> f64 {
+    sum_pairs(values, values, |value, _| value.abs())
+}
+
+pub(crate) fn count_nonzero<T: Real>(values: &[T]) -> usize {
+    values.iter().filter(|&&value| value != T::zero()).count()
+}
+
+/// total += factor · values
+pub(crate) fn add_multiple<T: Real>(total: &mut [T], factor: T, values: &[T]) {
+    vectorize(
+        #[inline(always)]
+        || total.iter_mut().zip(values).for_each(|(total, &value)| *total += factor * value),
+    );
 }
 
 /// The Euclidean norm, which neither overflows nor underflows on the way.

@@ -4,53 +4,51 @@ use ptx_launch::Real;
 
 use super::Tuning;
 use crate::error::Result;
-use crate::solver::{HostVectors, Problem, Status, Steps};
+use crate::solver::{Batch, HostBatch, Problem, Steps, Sum};
 use crate::threshold::soft;
-use crate::vector::dot;
+use crate::vector::{count_nonzero, squared_norm};
 
 pub(super) struct Iteration<'p, T> {
     tuning: Tuning<T>,
-    vectors: HostVectors<'p, T>,
-    /// The damped estimate, and the damped residual with its Onsager term.
-    carried: Vec<T>,
-    z: Vec<T>,
+    /// The residual is z, and beside it is the damped estimate.
+    batch: HostBatch<'p, T, Vec<T>>,
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
     pub fn new(problem: &'p Problem<'p, T>, tuning: Tuning<T>) -> Self {
-        let vectors = HostVectors::new(problem);
-        Self { tuning, carried: vectors.estimate.clone(), z: problem.y.clone(), vectors }
+        Self { tuning, batch: HostBatch::new(problem, |_, v| v.estimate.clone()) }
     }
 }
 
 impl<T: Real> Steps<T> for Iteration<'_, T> {
     const STRIDE: usize = 1;
 
-    fn step(&mut self, _: f64) -> Result<()> {
-        let Self { tuning, vectors, carried, z } = self;
+    fn step(&mut self) -> Result<()> {
+        let Self { tuning, batch } = self;
         let damp = |old: T, new: T| new + tuning.damping * (old - new);
-        let threshold = tuning.threshold * T::of(dot(z, z).sqrt());
-        vectors.problem.operator.apply_adjoint(z, &mut vectors.candidate)?;
-        for ((candidate, carried), &scale) in
-            vectors.candidate.iter_mut().zip(carried).zip(&vectors.problem.scales)
-        {
-            *candidate = soft(*carried + scale * *candidate, threshold);
-            *carried = damp(*carried, *candidate);
-        }
-        vectors.commit()?;
-        let survivors = vectors.estimate.iter().filter(|&&value| value != T::zero()).count();
-        let onsager = T::of(survivors as f64 / z.len() as f64);
-        z.iter_mut()
-            .zip(&vectors.residual)
-            .for_each(|(z, &residual)| *z = damp(*z, residual + onsager * *z));
+        batch.correlate()?;
+        batch.each(|v, carried| {
+            let threshold = tuning.threshold * T::of(squared_norm(&v.residual).sqrt());
+            for ((candidate, carried), &scale) in v.candidate.iter_mut().zip(carried).zip(v.scales)
+            {
+                *candidate = soft(*carried + scale * *candidate, threshold);
+                *carried = damp(*carried, *candidate);
+            }
+            v.commit();
+        });
+        batch.measure()?;
+        batch.each(|v, _| {
+            let onsager = T::of(count_nonzero(&v.estimate) as f64 / v.y.len() as f64);
+            for ((z, misfit), &y) in v.residual.iter_mut().zip(&mut v.product).zip(v.y) {
+                *misfit = y - *misfit;
+                *z = damp(*z, *misfit + onsager * *z);
+            }
+            v.status[Sum::Residual] = squared_norm(&v.product);
+        });
         Ok(())
     }
 
-    fn status(&self) -> Result<Status> {
-        Ok(self.vectors.status)
-    }
-
-    fn signal(self) -> Result<Vec<T>> {
-        Ok(self.vectors.signal)
+    fn batch(&mut self) -> &mut dyn Batch<T> {
+        &mut self.batch
     }
 }

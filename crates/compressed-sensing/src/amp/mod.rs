@@ -11,26 +11,25 @@ mod kernels;
 mod onsager;
 mod tuning;
 
-use std::ops::ControlFlow;
+use ptx_launch::{Device, KernelInfo, Real};
 
-use ptx_launch::{Device, KernelInfo, Observer, Progress, Real};
-
+pub(crate) use kernels::emit_damp;
 pub use onsager::{amp_onsager, amp_onsager_ptx};
+pub use tuning::PhaseTransition;
 
+use crate::Operator;
 use crate::error::{Result, ensure};
-use crate::solver::{Limits, Method, Problem};
-use crate::{Operator, Recovery};
+use crate::solver::{Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods};
 
 const METHOD: Method = Method {
     name: "AMP",
-    divergence_advice: "it needs a matrix of independent entries with mean 0; try more damping, or IHT",
-    retreats: 0,
+    divergence_advice: "it needs a matrix of independent entries with mean 0; use VAMP, which does not",
 };
 
 /// Approximate message passing: finds a sparse x with Ax ≈ y, without being told how sparse.
 ///
 /// It suits matrices of independent entries with mean 0, at any scale. On others it may report
-/// that it [diverged](crate::Error::Diverged).
+/// that it [diverged](crate::Error::Diverged), and [`Vamp`](crate::Vamp) is the one to use.
 ///
 /// ```
 /// use compressed_sensing::generate::SparseProblem;
@@ -50,7 +49,7 @@ pub struct Amp {
 
 impl Default for Amp {
     fn default() -> Self {
-        Self { damping: 0.1, limits: Limits::default() }
+        Self { damping: 0.1, limits: Limits::new(1000) }
     }
 }
 
@@ -69,52 +68,35 @@ impl Amp {
         Self { damping, ..self }
     }
 
-    /// Stops once ‖y − Ax‖ / ‖y‖ is at most this, or x has settled to within it.
-    /// The default is 1e-10 in `f64` and 1e-6 in `f32`.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.limits.tolerance = Some(tolerance);
-        self
-    }
+    limit_options!(iterations for an exact fit: "1,000");
+    run_methods!();
 
-    /// Gives up after this many iterations. The default is 1,000.
-    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.limits.max_iterations = max_iterations;
-        self
-    }
-
-    /// Calls `callback` as iterations finish. It cancels the solve by returning `Break`.
-    pub fn on_progress(
-        mut self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        self.limits.observer = Observer::new(callback);
-        self
-    }
-
-    /// Recovers a signal from the measurements `y`.
-    pub fn run<T: Real>(
+    fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,
-        y: &[T],
-    ) -> Result<Recovery<T>> {
-        let damping = T::of(self.damping);
-        let complaint =
-            format_args!("the damping is {damping}, but must be at least 0 and below 1");
-        ensure((T::zero()..T::one()).contains(&damping), complaint)?;
-        self.limits.check()?;
-        let problem = Problem::new(operator, y, true)?;
-        if let Some(answer) = problem.trivial_answer() {
-            return Ok(answer);
-        }
-        let (m, n) = (y.len() as f64, problem.scales.len() as f64);
-        let tuning =
-            Tuning { threshold: T::of(tuning::optimal_threshold(m / n) / m.sqrt()), damping };
-        device.dispatch(
-            |gpu| self.limits.solve(&METHOD, &problem, gpu::Iteration::new(gpu, &problem, tuning)?),
-            || self.limits.solve(&METHOD, &problem, cpu::Iteration::new(&problem, tuning)),
-        )
+        batch: &[&[T]],
+    ) -> Outcomes<T> {
+        let (m, n) = (operator.shape().0 as f64, operator.shape().1 as f64);
+        let threshold = T::of(PhaseTransition::best_threshold(m / n) / m.sqrt());
+        let tuning = Tuning { threshold, damping: check_damping(self.damping)? };
+        let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
+        Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
+            let judges = || vec![judge.clone(); problem.ys.len()];
+            device.dispatch(
+                |gpu| {
+                    self.limits.solve(&METHOD, judges(), gpu::Iteration::new(gpu, problem, tuning)?)
+                },
+                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning)),
+            )
+        })
     }
+}
+
+pub(crate) fn check_damping<T: Real>(damping: f64) -> Result<T> {
+    let damping = T::of(damping);
+    let complaint = format_args!("the damping is {damping}, but must be at least 0 and below 1");
+    ensure((T::zero()..T::one()).contains(&damping), complaint).map(|()| damping)
 }
 
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
+use crate::error::{Result, ensure};
+
 /// The best threshold falls to 0 as the matrix becomes square, and 0 would give nothing sparse.
 const HIGHEST_RATIO: f64 = 0.95;
 
@@ -12,35 +14,48 @@ fn recoverable(ratio: f64, z: f64) -> f64 {
     (1.0 - risk / ratio) / (1.0 + z * z - risk)
 }
 
-/// The best threshold when m/n is `ratio`, in standard deviations of the noise.
-pub(super) fn optimal_threshold(ratio: f64) -> f64 {
-    let ratio = ratio.min(HIGHEST_RATIO);
-    // There is one peak, so a ternary search finds it.
-    let (mut low, mut high) = (0.0, 10.0);
-    while high - low > 1e-7 {
-        let third = (high - low) / 3.0;
-        if recoverable(ratio, low + third) < recoverable(ratio, high - third) {
-            low += third;
-        } else {
-            high -= third;
-        }
-    }
-    low
+/// The theoretical limit of recovery by AMP and by basis pursuit, for large Gaussian matrices
+/// (Donoho and Tanner).
+///
+/// ```
+/// use compressed_sensing::PhaseTransition;
+///
+/// let limit = PhaseTransition::at(0.5)?;
+/// assert!((limit.sparsity_ratio - 0.38569).abs() < 1e-4);
+/// # Ok::<(), compressed_sensing::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PhaseTransition {
+    /// ρ: the most nonzeros that can be recovered, for each measurement.
+    pub sparsity_ratio: f64,
+    /// α: the threshold that reaches it, in standard deviations of the noise.
+    pub threshold: f64,
 }
 
-#[cfg(test)]
-mod tests {
-    use approx::assert_abs_diff_eq;
+impl PhaseTransition {
+    /// The limit when there are δ = `ratio` measurements for each unknown: above 0, and at most 1.
+    pub fn at(ratio: f64) -> Result<Self> {
+        let complaint =
+            format_args!("the share measured is {ratio}, but must be above 0 and at most 1");
+        ensure(ratio > 0.0 && ratio <= 1.0, complaint).map(|()| Self::search(ratio))
+    }
 
-    use super::*;
+    pub(crate) fn best_threshold(ratio: f64) -> f64 {
+        Self::search(ratio.min(HIGHEST_RATIO)).threshold
+    }
 
-    #[test]
-    fn matches_the_phase_transition_curve() {
-        for (ratio, sparsity, threshold) in
-            [(0.1, 0.18943, 1.73567), (0.5, 0.38569, 0.87690), (0.9, 0.67817, 0.32741)]
-        {
-            assert_abs_diff_eq!(optimal_threshold(ratio), threshold, epsilon = 1e-4);
-            assert_abs_diff_eq!(recoverable(ratio, threshold), sparsity, epsilon = 1e-4);
+    /// There is one peak, so a ternary search finds it.
+    fn search(ratio: f64) -> Self {
+        let (mut low, mut high) = (0.0, 10.0);
+        while high - low > 1e-7 {
+            let third = (high - low) / 3.0;
+            if recoverable(ratio, low + third) < recoverable(ratio, high - third) {
+                low += third;
+            } else {
+                high -= third;
+            }
         }
+        Self { sparsity_ratio: recoverable(ratio, high).min(1.0), threshold: high }
     }
 }

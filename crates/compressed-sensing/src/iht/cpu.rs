@@ -4,59 +4,54 @@ use ptx_launch::Real;
 
 use super::Iht;
 use crate::error::Result;
-use crate::solver::{HostVectors, Problem, Status, Steps};
+use crate::solver::{Batch, HostBatch, Problem, Steps, Sum};
 use crate::top_k::keep_largest_on_cpu;
-use crate::vector::dot;
+use crate::vector::squared_norm;
 
 pub(super) struct Iteration<'p, T> {
     options: &'p Iht,
-    vectors: HostVectors<'p, T>,
+    batch: HostBatch<'p, T>,
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
     pub fn new(problem: &'p Problem<'p, T>, options: &'p Iht) -> Self {
-        Self { options, vectors: HostVectors::new(problem) }
-    }
-
-    /// The best step along the gradient in `candidate`, on the support. The signal and the
-    /// residual serve as scratch space: the commit that follows rewrites both.
-    fn best_step(&mut self) -> Result<f64> {
-        let HostVectors { problem, estimate, signal, candidate: gradient, residual: image, .. } =
-            &mut self.vectors;
-        for i in 0..signal.len() {
-            signal[i] = if estimate[i] == T::zero() { T::zero() } else { gradient[i] };
-        }
-        let length = dot(signal, signal);
-        signal.iter_mut().zip(&problem.scales).for_each(|(value, &scale)| *value *= scale);
-        problem.operator.apply(signal, image)?;
-        let curvature = dot(image, image);
-        Ok(if length > 0.0 && curvature > 0.0 { length / curvature } else { 1.0 })
+        Self { options, batch: HostBatch::new(problem, |_, _| ()) }
     }
 }
 
 impl<T: Real> Steps<T> for Iteration<'_, T> {
     const STRIDE: usize = 1;
 
-    fn step(&mut self, caution: f64) -> Result<()> {
-        let HostVectors { problem, candidate, residual, .. } = &mut self.vectors;
-        problem.operator.apply_adjoint(residual, candidate)?;
-        candidate.iter_mut().zip(&problem.scales).for_each(|(value, &scale)| *value *= scale);
-        let step = T::of(caution * self.options.step.map_or_else(|| self.best_step(), Ok)?);
-
-        let HostVectors { estimate, candidate, .. } = &mut self.vectors;
-        candidate
-            .iter_mut()
-            .zip(estimate)
-            .for_each(|(gradient, value)| *gradient = *value + step * *gradient);
-        keep_largest_on_cpu(candidate, self.options.sparsity);
-        self.vectors.commit()
+    fn step(&mut self) -> Result<()> {
+        let Self { options, batch } = self;
+        batch.correlate()?;
+        if options.step.is_none() {
+            // The signal holds the gradient on the support, until the commit rewrites it.
+            batch.each(|v, ()| {
+                v.scale_candidate();
+                for ((signal, &estimate), &gradient) in
+                    v.signal.iter_mut().zip(&v.estimate).zip(&v.candidate)
+                {
+                    *signal = if estimate == T::zero() { T::zero() } else { gradient };
+                }
+                v.status[Sum::Gradient] = squared_norm(&v.signal);
+                v.signal.iter_mut().zip(v.scales).for_each(|(value, &scale)| *value *= scale);
+            });
+            batch.measure()?;
+        }
+        batch.each(|v, ()| {
+            let (length, curvature) = (v.status[Sum::Gradient], squared_norm(&v.product));
+            let best = if length > 0.0 && curvature > 0.0 { length / curvature } else { 1.0 };
+            let step = T::of(v.control * options.step.unwrap_or(best));
+            let entries = v.candidate.iter_mut().zip(&v.estimate);
+            entries.for_each(|(gradient, &value)| *gradient = value + step * *gradient);
+            keep_largest_on_cpu(&mut v.candidate, options.sparsity);
+            v.commit();
+        });
+        batch.find_residual()
     }
 
-    fn status(&self) -> Result<Status> {
-        Ok(self.vectors.status)
-    }
-
-    fn signal(self) -> Result<Vec<T>> {
-        Ok(self.vectors.signal)
+    fn batch(&mut self) -> &mut dyn Batch<T> {
+        &mut self.batch
     }
 }

@@ -9,26 +9,18 @@ mod gpu;
 mod kernels;
 mod step;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress, Real};
+use ptx_launch::{Device, KernelInfo, Real};
 
 pub use step::{iht_step, iht_step_ptx};
 
-use crate::error::{Result, ensure};
-use crate::solver::{Limits, Method, Problem};
-use crate::{Operator, Recovery};
+use crate::Operator;
+use crate::error::{Result, check_sparsity, check_step};
+use crate::solver::{Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods};
 
-const NORMALISED: Method = Method {
-    name: "IHT",
-    divergence_advice: "the columns of the matrix are too alike for it",
-    retreats: 5,
-};
-const FIXED_STEP: Method = Method {
-    name: "IHT",
-    divergence_advice: "use a smaller step, or let IHT choose its own",
-    retreats: 0,
-};
+const NORMALISED: Method =
+    Method { name: "IHT", divergence_advice: "the columns of the matrix are too alike for it" };
+const FIXED_STEP: Method =
+    Method { name: "IHT", divergence_advice: "use a smaller step, or let IHT choose its own" };
 
 /// Iterative hard thresholding: finds an x with at most k nonzero entries and Ax ≈ y.
 /// Columns may have any length.
@@ -52,7 +44,7 @@ pub struct Iht {
 impl Iht {
     /// A solver for signals with at most `sparsity` nonzero entries.
     pub fn new(sparsity: usize) -> Self {
-        Self { sparsity, step: None, limits: Limits::default() }
+        Self { sparsity, step: None, limits: Limits::new(1000) }
     }
 
     /// Runs the textbook iteration x ← H(x + step · Aᵀ(y − Ax)) on the matrix as it is, instead of
@@ -61,54 +53,29 @@ impl Iht {
         Self { step: Some(step), ..self }
     }
 
-    /// Stops once ‖y − Ax‖ / ‖y‖ is at most this, or x has settled to within it.
-    /// The default is 1e-10 in `f64` and 1e-6 in `f32`.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.limits.tolerance = Some(tolerance);
-        self
-    }
+    limit_options!(iterations for an exact fit: "1,000");
+    run_methods!();
 
-    /// Gives up after this many iterations. The default is 1,000.
-    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.limits.max_iterations = max_iterations;
-        self
-    }
-
-    /// Calls `callback` as iterations finish. It cancels the solve by returning `Break`.
-    pub fn on_progress(
-        mut self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        self.limits.observer = Observer::new(callback);
-        self
-    }
-
-    /// Recovers a signal from the measurements `y`.
-    pub fn run<T: Real>(
+    fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,
-        y: &[T],
-    ) -> Result<Recovery<T>> {
-        let (sparsity, columns) = (self.sparsity, operator.shape().1);
-        let complaint =
-            format_args!("the sparsity is {sparsity}, but must be from 1 to the {columns} columns");
-        ensure((1..=columns).contains(&sparsity), complaint)?;
-        let step = T::of(self.step.unwrap_or(1.0));
-        ensure(
-            step > T::zero() && step.is_finite(),
-            format_args!("the step is {step}, but must be finite and above 0"),
-        )?;
-        self.limits.check()?;
-        let problem = Problem::new(operator, y, self.step.is_none())?;
-        if let Some(answer) = problem.trivial_answer() {
-            return Ok(answer);
-        }
-        let method = if self.step.is_some() { &FIXED_STEP } else { &NORMALISED };
-        device.dispatch(
-            |gpu| self.limits.solve(method, &problem, gpu::Iteration::new(gpu, &problem, self)?),
-            || self.limits.solve(method, &problem, cpu::Iteration::new(&problem, self)),
-        )
+        batch: &[&[T]],
+    ) -> Outcomes<T> {
+        check_sparsity(self.sparsity, operator.shape().1)?;
+        check_step::<T>(self.step)?;
+        let (method, scaling, retreats) = match self.step {
+            Some(_) => (&FIXED_STEP, Scaling::None, 0),
+            None => (&NORMALISED, Scaling::Columns, 5),
+        };
+        let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, retreats);
+        Scaled::new(operator, scaling)?.solve(batch, |problem| {
+            let judges = || vec![judge.clone(); problem.ys.len()];
+            device.dispatch(
+                |gpu| self.limits.solve(method, judges(), gpu::Iteration::new(gpu, problem, self)?),
+                || self.limits.solve(method, judges(), cpu::Iteration::new(problem, self)),
+            )
+        })
     }
 }
 
@@ -116,9 +83,7 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
     vec![
         KernelInfo::of::<step::IhtStep<T>>(),
         KernelInfo::of::<kernels::Direction<T>>(),
-        KernelInfo::of::<kernels::Curvature<T>>(),
         KernelInfo::of::<kernels::Propose<T>>(),
         KernelInfo::of::<kernels::Commit<T>>(),
-        KernelInfo::of::<kernels::Residual<T>>(),
     ]
 }

@@ -1,14 +1,28 @@
 //! Linear operators: all that a solver knows of the matrix.
 
+mod basis;
+mod composed;
 mod dense;
+mod norms;
+mod products;
+mod sparse;
+mod subsampled;
 
-use ptx_launch::{Buffer, Gpu, Real};
+use ptx_launch::{Buffer, Gpu, KernelInfo, Real};
 
+pub use basis::Basis;
+pub use composed::Composed;
 pub use dense::DenseMatrix;
-pub(crate) use dense::kernels;
+pub(crate) use norms::spectral_norm;
+pub(crate) use products::{
+    Direction, adjoint_on_support, apply_on_support, multiply_on_cpu, multiply_on_device,
+};
+pub use products::{back_project, measure};
+pub use sparse::SparseMatrix;
+pub(crate) use sparse::{DeviceLines, Lines, LinesView};
+pub use subsampled::Subsampled;
 
-use crate::error::Result;
-use crate::vector::norm;
+use crate::error::{Result, check_len, ensure};
 
 /// A linear map from signals to measurements, which need not be stored as a matrix.
 ///
@@ -50,29 +64,101 @@ pub trait Operator<T: Real>: Sync {
     /// Sets x = Aᵀy.
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()>;
 
-    /// The length of each column. By default this costs one product for each column.
+    /// The length of each column, by which solvers rescale it. Estimates will do.
+    ///
+    /// By default they are exact if that takes at most 1,024 products. Otherwise every column is
+    /// given an estimate of the typical length, so override this if lengths differ widely.
     fn column_norms(&self) -> Result<Vec<f64>> {
-        let (rows, columns) = self.shape();
-        let (mut unit, mut column) = (vec![T::zero(); columns], vec![T::zero(); rows]);
-        let norms = (0..columns).map(|i| {
-            unit[i] = T::one();
-            self.apply(&unit, &mut column)?;
-            unit[i] = T::zero();
-            Ok(norm(&column))
-        });
-        norms.collect()
+        norms::column_norms(self)
+    }
+
+    /// Other crates cannot name the result, so only this crate's operators have shortcuts.
+    #[doc(hidden)]
+    fn structure(&self) -> Structure<'_, T> {
+        Structure::Unknown
     }
 
     /// Other crates cannot name the result, so only this crate's operators have kernels.
     #[doc(hidden)]
-    fn on_gpu(&self, _: &Gpu) -> Result<Box<dyn GpuOperator<T>>> {
+    fn on_gpu(&self, _: &Gpu, _signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
         Err(ptx_launch::Error::CpuOnly("this operator".to_owned()).into())
     }
 }
 
-/// An operator's products on one GPU, with whatever scratch space they need. Each checks the
-/// lengths of its buffers.
+impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
+    fn shape(&self) -> (usize, usize) {
+        A::shape(self)
+    }
+
+    fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
+        A::apply(self, x, y)
+    }
+
+    fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
+        A::apply_adjoint(self, y, x)
+    }
+
+    fn column_norms(&self) -> Result<Vec<f64>> {
+        A::column_norms(self)
+    }
+
+    fn structure(&self) -> Structure<'_, T> {
+        A::structure(self)
+    }
+
+    fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
+        A::on_gpu(self, gpu, signals)
+    }
+}
+
+/// What a solver can exploit in an operator.
+#[derive(Clone, Copy)]
+pub enum Structure<'a, T> {
+    Unknown,
+    Dense(&'a DenseMatrix<T>),
+    Sparse(&'a SparseMatrix<T>),
+    /// AAᵀ = I.
+    OrthonormalRows,
+}
+
+/// An operator's products on one GPU, for a fixed number of signals that lie one after another in
+/// a buffer. Each checks the lengths of its buffers.
 pub trait GpuOperator<T> {
-    fn apply(&mut self, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()>;
-    fn apply_adjoint(&mut self, y: &Buffer<T>, x: &mut Buffer<T>) -> Result<()>;
+    fn multiply(
+        &mut self,
+        direction: Direction,
+        input: &Buffer<T>,
+        output: &mut Buffer<T>,
+    ) -> Result<()>;
+
+    /// Sets x = Aᵀy, at least where `support` is not zero.
+    fn adjoint_on_support(
+        &mut self,
+        _support: &Buffer<T>,
+        y: &Buffer<T>,
+        x: &mut Buffer<T>,
+    ) -> Result<()> {
+        self.multiply(Direction::Adjoint, y, x)
+    }
+}
+
+fn check_operands<T>((rows, columns): (usize, usize), x: &[T], y: &[T]) -> Result<()> {
+    check_len("x", x, columns)?;
+    check_len("y", y, rows)
+}
+
+/// Guards a launch: each buffer must hold its length for each of the signals.
+fn check_buffers<T: Real>(signals: u32, buffers: &[(&Buffer<T>, u32)]) -> Result<()> {
+    let fits = |&(buffer, len): &(&Buffer<T>, u32)| buffer.len() == signals as usize * len as usize;
+    ensure(buffers.iter().all(fits), "a vector does not match the operator")
+}
+
+pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+    let groups = [
+        dense::kernels::<T>(),
+        sparse::kernels::<T>(),
+        subsampled::kernels::<T>(),
+        basis::kernels::<T>(),
+    ];
+    groups.concat()
 }

@@ -1,49 +1,146 @@
-//! A solver's vectors on the CPU.
+//! A batch's vectors on the CPU.
 
 use ptx_launch::Real;
+use rayon::prelude::*;
 
-use super::{Problem, Status};
+use super::{Batch, Problem, Status, Sum};
 use crate::error::Result;
-use crate::vector::dot;
+use crate::operator::{Direction, multiply_on_cpu};
+use crate::vector::squared_norm;
 
+/// One signal's vectors.
 pub(crate) struct HostVectors<'p, T> {
-    pub problem: &'p Problem<'p, T>,
+    pub scales: &'p [T],
+    pub y: &'p [T],
     pub estimate: Vec<T>,
     pub signal: Vec<T>,
-    /// Aᵀ times a residual, and then the next estimate as it is worked out.
+    /// Aᵀ times the residual, and then the next estimate as it is worked out.
     pub candidate: Vec<T>,
-    /// y − Ax.
+    /// A times the signal.
+    pub product: Vec<T>,
     pub residual: Vec<T>,
     pub status: Status,
+    pub control: f64,
+    running: bool,
 }
 
-impl<'p, T: Real> HostVectors<'p, T> {
-    /// The state at x = 0.
-    pub fn new(problem: &'p Problem<'p, T>) -> Self {
-        let [estimate, signal, candidate] = [(); 3].map(|()| vec![T::zero(); problem.scales.len()]);
-        Self {
-            problem,
-            estimate,
-            signal,
-            candidate,
-            residual: problem.y.clone(),
-            status: Status::default(),
+impl<T: Real> HostVectors<'_, T> {
+    /// Turns the candidate from Aᵀr into the gradient for the estimate.
+    pub fn scale_candidate(&mut self) {
+        self.candidate.iter_mut().zip(self.scales).for_each(|(value, &scale)| *value *= scale);
+    }
+
+    /// Makes the candidate the estimate, and sets the signal to match.
+    pub fn commit(&mut self) {
+        std::mem::swap(&mut self.estimate, &mut self.candidate);
+        self.candidate.iter_mut().zip(&self.estimate).for_each(|(old, &new)| *old -= new);
+        self.status[Sum::Change] = squared_norm(&self.candidate);
+        self.status[Sum::Estimate] = squared_norm(&self.estimate);
+        self.show_estimate();
+    }
+
+    /// Sets the signal to match the estimate.
+    pub fn show_estimate(&mut self) {
+        for ((signal, &scale), &estimate) in
+            self.signal.iter_mut().zip(self.scales).zip(&self.estimate)
+        {
+            *signal = scale * estimate;
         }
     }
 
-    /// Makes the candidate the estimate, and finds its residual.
-    pub fn commit(&mut self) -> Result<()> {
-        let Self { problem, estimate, signal, candidate, residual, .. } = self;
-        std::mem::swap(estimate, candidate);
-        for i in 0..estimate.len() {
-            candidate[i] -= estimate[i];
-            signal[i] = problem.scales[i] * estimate[i];
+    /// residual = y − product
+    pub fn subtract_product(&mut self) {
+        for ((residual, &y), &product) in self.residual.iter_mut().zip(self.y).zip(&self.product) {
+            *residual = y - product;
         }
-        problem.operator.apply(signal, residual)?;
-        residual.iter_mut().zip(&problem.y).for_each(|(product, &y)| *product = y - *product);
-        let [residual, change, estimate] =
-            [residual, candidate, estimate].map(|vector| dot(vector, vector));
-        self.status = Status { residual, change, estimate };
+        self.status[Sum::Residual] = squared_norm(&self.residual);
+    }
+}
+
+/// Each signal's vectors, beside whatever else `E` its solver keeps.
+pub(crate) struct HostBatch<'p, T, E = ()> {
+    pub problem: &'p Problem<'p, T>,
+    signals: Vec<(HostVectors<'p, T>, E)>,
+}
+
+impl<'p, T: Real, E: Send> HostBatch<'p, T, E> {
+    /// The state at x = 0. `prepare` gets each signal's place in the group, and may change it.
+    pub fn new(
+        problem: &'p Problem<'p, T>,
+        mut prepare: impl FnMut(usize, &mut HostVectors<'p, T>) -> E,
+    ) -> Self {
+        let signals = problem.ys.iter().enumerate().map(|(place, y)| {
+            let zeros = || vec![T::zero(); problem.scales.len()];
+            let mut vectors = HostVectors {
+                scales: problem.scales,
+                y,
+                estimate: zeros(),
+                signal: zeros(),
+                candidate: zeros(),
+                product: vec![T::zero(); y.len()],
+                residual: y.clone(),
+                status: Status::default(),
+                control: 0.0,
+                running: true,
+            };
+            let extra = prepare(place, &mut vectors);
+            (vectors, extra)
+        });
+        Self { problem, signals: signals.collect() }
+    }
+
+    /// Works on every running signal, in parallel.
+    pub fn try_each(
+        &mut self,
+        work: impl Fn(&mut HostVectors<'p, T>, &mut E) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let running: Vec<_> = self.signals.iter_mut().filter(|signal| signal.0.running).collect();
+        running.into_par_iter().try_for_each(|(vectors, extra)| work(vectors, extra))
+    }
+
+    pub fn each(&mut self, work: impl Fn(&mut HostVectors<'p, T>, &mut E) + Sync) {
+        let running: Vec<_> = self.signals.iter_mut().filter(|signal| signal.0.running).collect();
+        running.into_par_iter().for_each(|(vectors, extra)| work(vectors, extra));
+    }
+
+    fn multiply(&mut self, direction: Direction) -> Result<()> {
+        let running = self.signals.iter_mut().map(|signal| &mut signal.0).filter(|v| v.running);
+        let pairs = running.map(|v| match direction {
+            Direction::Forward => (&v.signal[..], &mut v.product[..]),
+            Direction::Adjoint => (&v.residual[..], &mut v.candidate[..]),
+        });
+        multiply_on_cpu(self.problem.operator, direction, pairs.collect())
+    }
+
+    /// candidate = Aᵀ residual
+    pub fn correlate(&mut self) -> Result<()> {
+        self.multiply(Direction::Adjoint)
+    }
+
+    /// product = A signal
+    pub fn measure(&mut self) -> Result<()> {
+        self.multiply(Direction::Forward)
+    }
+
+    /// residual = y − A signal
+    pub fn find_residual(&mut self) -> Result<()> {
+        self.measure().map(|()| self.each(|v, _| v.subtract_product()))
+    }
+}
+
+impl<T: Real, E> Batch<T> for HostBatch<'_, T, E> {
+    fn steer(&mut self, controls: &[Option<f64>]) -> Result<()> {
+        for ((vectors, _), control) in self.signals.iter_mut().zip(controls) {
+            (vectors.running, vectors.control) = (control.is_some(), control.unwrap_or(0.0));
+        }
         Ok(())
+    }
+
+    fn status(&mut self) -> Result<Vec<Status>> {
+        Ok(self.signals.iter().map(|signal| signal.0.status).collect())
+    }
+
+    fn signals(&mut self) -> Result<Vec<Vec<T>>> {
+        Ok(self.signals.drain(..).map(|signal| signal.0.signal).collect())
     }
 }

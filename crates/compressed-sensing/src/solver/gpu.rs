@@ -1,175 +1,135 @@
-//! A solver's vectors on a GPU, and the sums that pass between its kernels.
-//!
-//! All of a solver's kernels have the same grid. Each block leaves its part of a sum, and a later
-//! kernel or the host adds the parts up, so scalars never leave the device and their order is fixed.
+//! A batch's vectors on a GPU.
 
-use ptx_launch::ptx::{Emitter, Ptr, Val, Var};
-use ptx_launch::{Buffer, Gpu, Grid, Kernel, Params, Real, parameters};
+use ptx_launch::{Buffer, Gpu, Grid, Real};
 
-use super::{Problem, Status};
+use super::kernels::{Curvature, Residual};
+use super::{Batch, Problem, Status, Sum, Vectors};
 use crate::error::Result;
-use crate::operator::GpuOperator;
+use crate::operator::{Direction, GpuOperator};
 
-/// The sums that solvers keep. Each starts at 0.
-#[derive(Clone, Copy)]
-pub(crate) enum Sum {
-    Residual,
-    Change,
-    Estimate,
-    /// IHT: the squared gradient on the support, and its squared image.
-    Gradient,
-    Curvature,
-    /// AMP: the entries that survive the threshold, and the squared corrected residual.
-    Survivors,
-    Noise,
-}
-
-const SUMS: usize = Sum::Noise as usize + 1;
-
-parameters! {
-    pub(crate) struct Vectors<'a, T> {
-        /// The length of the next four.
-        n: u32,
-        scales: &'a Buffer<T>,
-        estimate: &'a mut Buffer<T>,
-        signal: &'a mut Buffer<T>,
-        candidate: &'a mut Buffer<T>,
-        /// The length of the next three.
-        m: u32,
-        y: &'a Buffer<T>,
-        product: &'a mut Buffer<T>,
-        residual: &'a mut Buffer<T>,
-        /// For each [`Sum`], a part for each block.
-        sums: &'a mut Buffer<T>,
-    }
-}
-
-fn parts<'k, T: Real>(k: &'k Emitter, v: Params<'k, Vectors<'_, T>>, sum: Sum) -> Ptr<'k, T> {
-    v.sums.at(k.block_count() * sum as u32)
-}
-
-/// A sum that an earlier kernel left. Every thread of the block must take part.
-pub(crate) fn total<'k, T: Real>(
-    k: &'k Emitter,
-    v: Params<'k, Vectors<'_, T>>,
-    sum: Sum,
-) -> Val<'k, T> {
-    let (parts, own) = (parts(k, v, sum), k.var(T::zero()));
-    k.block_range(k.block_count(), |block| own.update(|own| own + parts.load(block)));
-    k.block_sum(own.get())
-}
-
-/// One thread's share of a sum.
-#[derive(Clone, Copy)]
-pub(crate) struct Tally<'k, T>(Var<'k, T>);
-
-impl<'k, T: Real> Tally<'k, T> {
-    pub fn new(k: &'k Emitter) -> Self {
-        Self(k.var(T::zero()))
-    }
-
-    pub fn add_square(self, value: Val<'k, T>) {
-        self.0.update(|sum| value.mul_add(value, sum));
-    }
-
-    /// Leaves this block's part. Every thread of the block must take part.
-    pub fn finish(self, k: &'k Emitter, v: Params<'k, Vectors<'_, T>>, sum: Sum) {
-        let part = k.block_sum(self.0.get());
-        k.when(k.thread().eq(0), || parts(k, v, sum).store(k.block_index(), part));
-    }
-}
-
-/// Makes `next(i)` the estimate at each position, and sets the signal to match.
-pub(crate) fn emit_commit<'k, T: Real>(
-    k: &'k Emitter,
-    v: Params<'k, Vectors<'_, T>>,
-    next: impl FnOnce(Val<'k, u32>) -> Val<'k, T>,
-) {
-    let (change, estimate) = (Tally::new(k), Tally::new(k));
-    k.grid_range(v.n, |i| {
-        let next = next(i);
-        change.add_square(next - v.estimate.load(i));
-        estimate.add_square(next);
-        v.estimate.store(i, next);
-        v.signal.store(i, v.scales.load(i) * next);
-    });
-    change.finish(k, v, Sum::Change);
-    estimate.finish(k, v, Sum::Estimate);
-}
-
-pub(crate) struct DeviceVectors<T> {
+pub(crate) struct DeviceBatch<T> {
+    pub gpu: Gpu,
+    /// The grid of every kernel that takes [`Vectors`]. They all have the default block.
     pub grid: Grid,
     operator: Box<dyn GpuOperator<T>>,
     scales: Buffer<T>,
-    estimate: Buffer<T>,
-    signal: Buffer<T>,
+    pub estimate: Buffer<T>,
+    pub signal: Buffer<T>,
     pub candidate: Buffer<T>,
     y: Buffer<T>,
     product: Buffer<T>,
-    residual: Buffer<T>,
+    pub residual: Buffer<T>,
     sums: Buffer<T>,
+    control: Buffer<T>,
+    /// What the host knows of those last two.
+    known_status: Option<Vec<Status>>,
+    known_control: Vec<T>,
 }
 
-impl<T: Real> DeviceVectors<T> {
-    /// The state at x = 0, for kernels with the block of `K`.
-    pub fn new<K: Kernel>(gpu: &Gpu, problem: &Problem<'_, T>) -> Result<Self> {
-        let (m, n) = (problem.y.len(), problem.scales.len());
-        let blocks = gpu.blocks::<K>(Grid::strided(m.max(n)));
+impl<T: Real> DeviceBatch<T> {
+    /// The state at x = 0.
+    pub fn new(gpu: &Gpu, problem: &Problem<'_, T>) -> Result<Self> {
+        let ((m, n), count) = (problem.operator.shape(), problem.ys.len());
+        let in_all = gpu.blocks::<Residual<T>>(Grid::strided(m.max(n) * count));
+        let blocks = in_all.div_ceil(count as u32);
+        let operator = problem.operator.on_gpu(gpu, count as u32)?;
+        let (y, mut residual) = (gpu.upload(&problem.ys.concat())?, gpu.allocate(m * count)?);
+        residual.copy_from(&y)?;
         Ok(Self {
-            grid: Grid::blocks(blocks, 1),
-            operator: problem.operator.on_gpu(gpu)?,
-            scales: gpu.upload(&problem.scales)?,
-            estimate: gpu.zeros(n)?,
-            signal: gpu.allocate(n)?,
-            candidate: gpu.allocate(n)?,
-            y: gpu.upload(&problem.y)?,
-            product: gpu.zeros(m)?,
-            residual: gpu.upload(&problem.y)?,
-            sums: gpu.zeros(SUMS * blocks as usize)?,
+            gpu: gpu.clone(),
+            grid: Grid::blocks(blocks, count as u32),
+            operator,
+            scales: gpu.upload(problem.scales)?,
+            estimate: gpu.zeros(n * count)?,
+            signal: gpu.zeros(n * count)?,
+            candidate: gpu.allocate(n * count)?,
+            y,
+            product: gpu.zeros(m * count)?,
+            residual,
+            sums: gpu.zeros(Sum::COUNT * blocks as usize * count)?,
+            control: gpu.zeros(count)?,
+            known_status: None,
+            known_control: vec![T::zero(); count],
         })
+    }
+
+    /// Zeros, as many as the estimates have.
+    pub fn like_estimate(&self) -> Result<Buffer<T>> {
+        Ok(self.gpu.zeros(self.estimate.len())?)
     }
 
     /// The kernels' view. They stay within it on `grid`.
     pub fn all(&mut self) -> Vectors<'_, T> {
-        let Self { scales, estimate, signal, candidate, y, product, residual, sums, .. } = self;
-        Vectors {
-            n: scales.len() as u32,
-            m: y.len() as u32,
-            scales,
-            estimate,
-            signal,
-            candidate,
-            y,
-            product,
-            residual,
-            sums,
-        }
+        self.known_status = None;
+        let Self {
+            scales, estimate, signal, candidate, y, product, residual, sums, control, ..
+        } = self;
+        let (n, m) = (scales.len() as u32, (y.len() / control.len()) as u32);
+        Vectors { n, scales, estimate, signal, candidate, m, y, product, residual, sums, control }
     }
 
     /// candidate = Aᵀ residual
     pub fn correlate(&mut self) -> Result<()> {
-        self.operator.apply_adjoint(&self.residual, &mut self.candidate)
+        self.operator.multiply(Direction::Adjoint, &self.residual, &mut self.candidate)
+    }
+
+    /// The same, at least where `support` is not zero.
+    pub fn correlate_on(&mut self, support: &Buffer<T>) -> Result<()> {
+        self.operator.adjoint_on_support(support, &self.residual, &mut self.candidate)
     }
 
     /// product = A signal
     pub fn measure(&mut self) -> Result<()> {
-        self.operator.apply(&self.signal, &mut self.product)
+        self.operator.multiply(Direction::Forward, &self.signal, &mut self.product)
     }
 
-    pub fn status(&self) -> Result<Status> {
+    /// residual = y − A signal
+    pub fn find_residual(&mut self) -> Result<()> {
+        self.measure()?;
+        // SAFETY: the kernel gets the vectors on their own grid.
+        Ok(unsafe { self.gpu.clone().launch(self.grid, Residual { v: self.all() }) }?)
+    }
+
+    /// Measures the signal, and sums the squares.
+    pub fn find_curvature(&mut self) -> Result<()> {
+        self.measure()?;
+        // SAFETY: the kernel gets the vectors on their own grid.
+        Ok(unsafe { self.gpu.clone().launch(self.grid, Curvature { v: self.all() }) }?)
+    }
+
+    /// Whether each signal is still running.
+    pub fn running(&self) -> impl Iterator<Item = bool> {
+        self.known_control.iter().map(|&control| control >= T::zero())
+    }
+}
+
+impl<T: Real> Batch<T> for DeviceBatch<T> {
+    fn steer(&mut self, controls: &[Option<f64>]) -> Result<()> {
+        let controls: Vec<T> =
+            controls.iter().map(|control| T::of(control.unwrap_or(-1.0))).collect();
+        if controls != self.known_control {
+            self.control.write(&controls)?;
+            self.known_control = controls;
+        }
+        Ok(())
+    }
+
+    fn status(&mut self) -> Result<Vec<Status>> {
+        if let Some(status) = &self.known_status {
+            return Ok(status.clone());
+        }
         let sums = self.sums.download()?;
-        let blocks = sums.len() / SUMS;
-        let total = |sum: Sum| {
-            sums[sum as usize * blocks..][..blocks].iter().map(|part| part.widen()).sum()
-        };
-        Ok(Status {
-            residual: total(Sum::Residual),
-            change: total(Sum::Change),
-            estimate: total(Sum::Estimate),
-        })
+        let blocks = sums.len() / Sum::COUNT / self.control.len();
+        let signals = sums.chunks(Sum::COUNT * blocks).map(|sums| {
+            Status(std::array::from_fn(|sum| {
+                let parts = sums[sum * blocks..][..blocks].iter().map(|part| part.widen());
+                if sum == Sum::Peak as usize { parts.fold(0.0, f64::max) } else { parts.sum() }
+            }))
+        });
+        Ok(self.known_status.insert(signals.collect()).clone())
     }
 
-    pub fn into_signal(self) -> Result<Vec<T>> {
-        Ok(self.signal.download()?)
+    fn signals(&mut self) -> Result<Vec<Vec<T>>> {
+        Ok(self.signal.download()?.chunks(self.scales.len()).map(<[T]>::to_vec).collect())
     }
 }

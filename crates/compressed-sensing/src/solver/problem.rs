@@ -1,34 +1,52 @@
-//! A checked problem, scaled so that the solver meets no large or small numbers.
+//! Problems scaled so that a solver meets no large or small numbers.
 
 use ptx_launch::{Real, Stop};
 
-use super::Recovery;
+use super::{Outcomes, Recovery};
 use crate::Operator;
-use crate::error::{Result, check_finite, check_len, ensure, length};
+use crate::error::{Result, check_len, ensure};
+use crate::operator::spectral_norm;
 use crate::vector::norm;
 
-pub(crate) struct Problem<'a, T> {
-    pub operator: &'a dyn Operator<T>,
-    /// The measurements, at length 1.
-    pub y: Vec<T>,
-    /// What makes each column's length 1; 0 for a zero column.
-    pub scales: Vec<T>,
-    y_norm: f64,
+/// A batch is solved in groups of at most this many signals, and of about this many values.
+const GROUP_SIGNALS: usize = 1024;
+const GROUP_VALUES: usize = 1 << 24;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Scaling {
+    /// The operator as it is.
+    None,
+    /// Each column at length 1.
+    Columns,
+    /// The whole at norm 1, or a little less.
+    Whole,
 }
 
-impl<'a, T: Real> Problem<'a, T> {
-    pub fn new(operator: &'a dyn Operator<T>, y: &[T], normalise_columns: bool) -> Result<Self> {
-        let (rows, columns) = operator.shape();
-        length(rows.max(columns))?;
-        ensure(
-            y.len() == rows,
-            format_args!("there are {} measurements for a matrix of {rows} rows", y.len()),
-        )?;
-        check_finite("the measurements", y)?;
-        let y_norm = norm(y);
-        ensure(y_norm.is_finite(), "the norm of the measurements overflows")?;
+/// An operator, and a factor for each of its columns.
+pub(crate) struct Scaled<'a, T> {
+    pub operator: &'a dyn Operator<T>,
+    /// 0 for a zero column.
+    pub scales: Vec<T>,
+}
 
-        let norms = if normalise_columns { operator.column_norms()? } else { vec![1.0; columns] };
+/// One group of a batch.
+pub(crate) struct Problem<'a, T> {
+    pub operator: &'a dyn Operator<T>,
+    pub scales: &'a [T],
+    /// Each signal's measurements, at length 1.
+    pub ys: Vec<Vec<T>>,
+    /// Each signal's place in the batch, and the length that its measurements had.
+    pub origins: Vec<(usize, f64)>,
+}
+
+impl<'a, T: Real> Scaled<'a, T> {
+    pub fn new(operator: &'a dyn Operator<T>, scaling: Scaling) -> Result<Self> {
+        let columns = operator.shape().1;
+        let norms = match scaling {
+            Scaling::None => vec![1.0; columns],
+            Scaling::Columns => operator.column_norms()?,
+            Scaling::Whole => vec![spectral_norm(operator)?; columns],
+        };
         check_len("the column norms", &norms, columns)?;
         let scales = norms.iter().enumerate().map(|(column, &norm)| {
             let scale = T::of(if norm == 0.0 { 0.0 } else { 1.0 / norm });
@@ -36,30 +54,63 @@ impl<'a, T: Real> Problem<'a, T> {
                 "column {column} has length {norm:e}, which {} cannot rescale",
                 T::NAME
             );
-            ensure(norm == 0.0 || scale.is_normal(), complaint).map(|()| scale)
+            ensure(norm == 0.0 || (norm > 0.0 && scale.is_normal()), complaint).map(|()| scale)
         });
-        let y = y.iter().map(|value| T::of(value.widen() / y_norm)).collect();
-        Ok(Self { operator, y, scales: scales.collect::<Result<_>>()?, y_norm })
+        Ok(Self { operator, scales: scales.collect::<Result<_>>()? })
     }
 
-    /// The answer, if the measurements are all zero.
-    pub fn trivial_answer(&self) -> Option<Recovery<T>> {
-        let zeros = || vec![T::zero(); self.scales.len()];
-        (self.y_norm == 0.0).then(|| Recovery {
-            signal: zeros(),
-            iterations: 0,
-            residual: 0.0,
-            stop: Stop::Converged,
-        })
+    /// The signals that are solved together.
+    pub fn group_len(&self) -> usize {
+        let (rows, columns) = self.operator.shape();
+        (GROUP_VALUES / (rows + columns)).clamp(1, GROUP_SIGNALS)
     }
 
-    /// The signal for the measurements as they were given.
-    pub fn restore(&self, mut signal: Vec<T>) -> Result<Vec<T>> {
-        signal.iter_mut().for_each(|value| *value = T::of(value.widen() * self.y_norm));
-        ensure(
-            signal.iter().all(|value| value.is_finite()),
-            format_args!("the signal is too large for {}", T::NAME),
-        )?;
-        Ok(signal)
+    /// Solves a checked batch, group by group. Measurements of 0 give a signal of 0.
+    pub fn solve(
+        &self,
+        batch: &[&[T]],
+        solve: impl Fn(&Problem<'_, T>) -> Outcomes<T>,
+    ) -> Outcomes<T> {
+        let zero = |_| {
+            let (signal, stop) = (vec![T::zero(); self.scales.len()], Stop::Converged);
+            Ok(Recovery { signal, iterations: 0, residual: 0.0, gap: None, lambda: None, stop })
+        };
+        let mut outcomes: Vec<_> = batch.iter().map(zero).collect();
+        let lengths = batch.iter().map(|y| norm(y)).enumerate();
+        let origins: Vec<_> = lengths.filter(|origin| origin.1 > 0.0).collect();
+        for group in origins.chunks(self.group_len()) {
+            let unit = |&(place, length): &(usize, f64)| {
+                batch[place].iter().map(|value| T::of(value.widen() / length)).collect()
+            };
+            let (ys, origins) = (group.iter().map(unit).collect(), group.to_vec());
+            let problem = Problem { operator: self.operator, scales: &self.scales, ys, origins };
+            for (outcome, &(place, length)) in solve(&problem)?.into_iter().zip(group) {
+                outcomes[place] = outcome.and_then(|found| found.rescaled(|_| length));
+            }
+        }
+        Ok(outcomes)
+    }
+}
+
+impl<T: Real> Recovery<T> {
+    /// Multiplies each entry of the signal by `factor(position)`.
+    pub(crate) fn rescaled(mut self, factor: impl Fn(usize) -> f64) -> Result<Self> {
+        let entries = self.signal.iter_mut().enumerate();
+        entries.for_each(|(i, value)| *value = T::of(value.widen() * factor(i)));
+        let complaint = format_args!("the signal is too large for {}", T::NAME);
+        ensure(self.signal.iter().all(|value| value.is_finite()), complaint).map(|()| self)
+    }
+
+    /// Works the residual out again, for a solver that followed some other one.
+    pub(crate) fn with_residual(
+        self,
+        device: &crate::Device,
+        operator: &dyn Operator<T>,
+        y: &[T],
+    ) -> Result<Self> {
+        let mut misfit = crate::measure(device, operator, &self.signal)?;
+        misfit.iter_mut().zip(y).for_each(|(product, &y)| *product -= y);
+        let length = norm(y);
+        Ok(Self { residual: if length == 0.0 { 0.0 } else { norm(&misfit) / length }, ..self })
     }
 }

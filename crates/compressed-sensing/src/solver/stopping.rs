@@ -1,68 +1,113 @@
 //! Decides when a solve is over. Every test is relative, so the data's scale does not matter.
 
-use ptx_launch::Stop;
+use ptx_launch::{Real, Stop};
 
-use super::Status;
+use super::{Status, Sum};
 
 /// A change of this many roundings is no change.
 const ROUNDINGS: f64 = 4.0;
 /// While steps are more than this fraction of the residual, they may yet remove it.
 const NEGLIGIBLE_STEP: f64 = 1e-3;
-/// Progress is a residual or a change below this fraction of the least so far.
+/// Progress is a value below this fraction of the least so far.
 const PROGRESS: f64 = 0.99;
-/// The iterations to wait for progress.
-const PATIENCE: usize = 64;
 
-pub(super) enum Verdict {
-    Continue,
-    /// There has been no progress for a while.
-    Circling,
-    Stop(Stop),
+/// Follows one signal, steers it, and says when it is done.
+pub(crate) trait Referee {
+    /// Never negative.
+    fn control(&self) -> f64;
+    fn review(&mut self, iteration: usize, status: &Status) -> Review;
 }
 
-pub(super) struct Judge {
-    tolerance: f64,
-    rounding: f64,
-    /// The least residual and change that counted as progress.
-    records: [f64; 2],
+pub(crate) struct Review {
+    pub stop: Option<Stop>,
+    pub gap: Option<f64>,
+}
+
+/// Notices when none of some values has fallen for a while.
+#[derive(Clone)]
+pub(crate) struct Patience<const N: usize> {
+    iterations: usize,
+    /// The least values that counted as progress.
+    records: [f64; N],
     last_progress: usize,
 }
 
-impl Judge {
-    pub fn new(tolerance: f64, epsilon: f64) -> Self {
-        Self {
-            tolerance,
-            rounding: ROUNDINGS * epsilon,
-            records: [f64::INFINITY; 2],
-            last_progress: 0,
-        }
+impl<const N: usize> Patience<N> {
+    pub fn new(iterations: usize) -> Self {
+        Self { iterations, records: [f64::INFINITY; N], last_progress: 0 }
     }
 
-    pub fn verdict(&mut self, iteration: usize, status: Status) -> Verdict {
-        let residual = status.residual.sqrt();
-        let change =
-            if status.change == 0.0 { 0.0 } else { (status.change / status.estimate).sqrt() };
-        if residual <= self.tolerance {
-            return Verdict::Stop(Stop::Converged);
-        }
-        // A change below the rounding cannot be measured, so it proves no finer tolerance.
-        let measured = change.max(self.rounding);
-        if measured <= self.tolerance && measured <= NEGLIGIBLE_STEP * residual {
-            return Verdict::Stop(Stop::Settled);
-        }
-        for (record, value) in self.records.iter_mut().zip([residual, measured]) {
+    /// Counts `iteration` as progress.
+    pub fn renew(&mut self, iteration: usize) {
+        self.last_progress = iteration;
+    }
+
+    pub fn has_run_out(&mut self, iteration: usize, values: [f64; N]) -> bool {
+        for (record, value) in self.records.iter_mut().zip(values) {
             if value < PROGRESS * *record {
                 (*record, self.last_progress) = (value, iteration);
             }
         }
-        if iteration - self.last_progress < PATIENCE {
-            return Verdict::Continue;
+        iteration - self.last_progress >= self.iterations
+    }
+}
+
+/// The least relative change that `T` can show. A smaller one proves no finer tolerance.
+pub(crate) fn rounding<T: Real>() -> f64 {
+    ROUNDINGS * T::epsilon().widen()
+}
+
+/// The referee of a solver that seeks Ax = y. Its control is a caution, which starts at 1 and
+/// halves whenever the solver goes in circles.
+#[derive(Clone)]
+pub(crate) struct Judge {
+    tolerance: f64,
+    rounding: f64,
+    patience: Patience<2>,
+    caution: f64,
+    retreats_left: u32,
+}
+
+impl Judge {
+    /// The iterations to wait for progress, unless a solver has a reason to differ.
+    pub const PATIENCE: usize = 64;
+
+    /// After `retreats` halvings of the caution, a lack of progress ends the solve.
+    pub fn new<T: Real>(tolerance: f64, patience: usize, retreats: u32) -> Self {
+        let (rounding, patience) = (rounding::<T>(), Patience::new(patience));
+        Self { tolerance, rounding, patience, caution: 1.0, retreats_left: retreats }
+    }
+
+    fn verdict(&mut self, iteration: usize, residual: f64, change: f64) -> Option<Stop> {
+        if residual <= self.tolerance {
+            return Some(Stop::Converged);
         }
-        self.last_progress = iteration;
-        match change <= self.rounding {
-            true if measured <= self.tolerance => Verdict::Stop(Stop::Settled),
-            true => Verdict::Stop(Stop::Stalled),
-            false => Verdict::Circling,
+        let measured = change.max(self.rounding);
+        if measured <= self.tolerance && measured <= NEGLIGIBLE_STEP * residual {
+            return Some(Stop::Settled);
         }
+        if !self.patience.has_run_out(iteration, [residual, measured]) {
+            return None;
+        }
+        if change <= self.rounding && measured <= self.tolerance {
+            return Some(Stop::Settled);
+        }
+        if change <= self.rounding || self.retreats_left == 0 {
+            return Some(Stop::Stalled);
+        }
+        self.patience.renew(iteration);
+        (self.caution, self.retreats_left) = (self.caution / 2.0, self.retreats_left - 1);
+        None
+    }
+}
+
+impl Referee for Judge {
+    fn control(&self) -> f64 {
+        self.caution
+    }
+
+    fn review(&mut self, iteration: usize, status: &Status) -> Review {
+        let stop = self.verdict(iteration, status[Sum::Residual].sqrt(), status.relative_change());
+        Review { stop, gap: None }
     }
 }

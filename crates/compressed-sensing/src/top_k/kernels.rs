@@ -25,6 +25,18 @@ parameters! {
     }
 }
 
+/// This block's vector: the one numbered by its y.
+fn enter<'k, 'a, T: Real>(
+    k: &'k Emitter,
+    mut p: Params<'k, Selection<'a, T>>,
+) -> Params<'k, Selection<'a, T>> {
+    let vector = k.block_xy()[1];
+    p.values = p.values.at(vector.mul_wide(p.len));
+    p.histograms = p.histograms.at(vector * (digits::<T>() * BINS));
+    p.block_histograms = p.block_histograms.at(vector * k.block_count() * BINS);
+    p
+}
+
 fn key<'k, T: Real>(value: Val<'k, T>) -> Val<'k, u64> {
     value.abs().to_bits().cast()
 }
@@ -71,7 +83,7 @@ impl<T: Real> Kernel for Count<'_, T> {
     const BLOCK: Block = Block::new(BINS, 1);
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let (digit, p, bin) = (p.digit, p.selection, k.thread());
+        let (digit, p, bin) = (p.digit, enter(k, p.selection), k.thread());
         let histogram = k.shared::<u32>(BINS);
         histogram.store(bin, 0);
         k.barrier();
@@ -102,7 +114,7 @@ impl<T: Real> Kernel for Keep<'_, T> {
     const BLOCK: Block = Block::new(BINS, 1);
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let p = p.selection;
+        let p = enter(k, p.selection);
         let (cut, ties_wanted) = resolve(k, p, k.constant(digits::<T>()));
         let (ties_by_block, ties) = (p.block_histograms.at(cut.cast::<u32>() % BINS), k.var(0));
         k.block_range(k.block_index(), |earlier| {

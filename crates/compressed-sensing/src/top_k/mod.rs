@@ -30,7 +30,7 @@ pub fn keep_largest<T: Real>(device: &Device, x: &[T], count: usize) -> Result<V
     device.dispatch(
         |gpu| {
             let mut values = gpu.upload(x)?;
-            Selector::new(gpu, len)?.keep_largest(&mut values, count as u32)?;
+            Selector::new(gpu, len, 1)?.keep_largest(&mut values, count as u32)?;
             Ok(values.download()?)
         },
         || {

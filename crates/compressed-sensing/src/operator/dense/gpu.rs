@@ -6,10 +6,11 @@ use ptx_launch::ptx::{Ptr, WARP};
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Real};
 
 use super::DenseMatrix;
-use super::kernels::{AddParts, Apply, ApplyAdjoint, COLUMNS_PER_WARP, Product};
+use super::kernels::{AddParts, AdjointOnSupport, Apply, ApplyAdjoint, COLUMNS_PER_WARP, Product};
+use super::tiled::{ApplyAdjointBatch, ApplyBatch, SIDE, TILE};
 use crate::Operator;
-use crate::error::{Result, ensure};
-use crate::operator::GpuOperator;
+use crate::error::Result;
+use crate::operator::{Direction, GpuOperator, check_buffers};
 
 /// Enough blocks to hide the latency of memory.
 const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
@@ -17,7 +18,9 @@ const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
 /// How one product is shared among blocks.
 #[derive(Clone, Copy)]
 struct Plan {
+    /// For each signal.
     outputs: u32,
+    terms: u32,
     /// The blocks that cover the outputs once.
     blocks: u32,
     parts: u32,
@@ -27,11 +30,12 @@ struct Plan {
 
 impl Plan {
     /// A block gives `width` outputs, and takes `depth` terms at a time.
-    fn new(gpu: &Gpu, [outputs, terms]: [u32; 2], [width, depth]: [u32; 2]) -> Self {
-        let blocks = outputs.div_ceil(width);
+    fn new(gpu: &Gpu, [outputs, terms]: [u32; 2], signals: u32, [width, depth]: [u32; 2]) -> Self {
+        let [width, depth] = if signals == 1 { [width, depth] } else { [TILE[0], SIDE] };
+        let blocks = outputs.div_ceil(width) * signals.div_ceil(TILE[1]);
         let wanted = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR).div_ceil(blocks);
         let span = terms.div_ceil(wanted).next_multiple_of(depth);
-        Self { outputs, blocks, parts: terms.div_ceil(span), span }
+        Self { outputs, terms, blocks, parts: terms.div_ceil(span), span }
     }
 
     fn scratch_len(self) -> usize {
@@ -43,38 +47,46 @@ pub(super) struct Products<T> {
     gpu: Gpu,
     matrix: Arc<Buffer<T>>,
     stride: u32,
+    signals: u32,
     forward: Plan,
     adjoint: Plan,
     parts: Buffer<T>,
 }
 
 impl<T: Real> Products<T> {
-    pub fn new(gpu: &Gpu, matrix: &DenseMatrix<T>) -> Result<Self> {
+    pub fn new(gpu: &Gpu, matrix: &DenseMatrix<T>, signals: u32) -> Result<Self> {
         let (rows, columns) = (matrix.shape().0 as u32, matrix.shape().1 as u32);
         let (threads, rows_per_warp) = (Apply::<T>::BLOCK.threads(), WARP * Ptr::<T>::VECTOR);
-        let forward = Plan::new(gpu, [rows, columns], [rows_per_warp, threads]);
-        let adjoint =
-            Plan::new(gpu, [columns, rows], [threads / WARP * COLUMNS_PER_WARP, rows_per_warp]);
+        let forward = Plan::new(gpu, [rows, columns], signals, [rows_per_warp, threads]);
+        let adjoint = Plan::new(
+            gpu,
+            [columns, rows],
+            signals,
+            [threads / WARP * COLUMNS_PER_WARP, rows_per_warp],
+        );
         Ok(Self {
             gpu: gpu.clone(),
             matrix: matrix.resident.get_or_upload(gpu, || gpu.upload(&matrix.values))?,
             stride: matrix.stride as u32,
+            signals,
             forward,
             adjoint,
-            parts: gpu.allocate(forward.scratch_len().max(adjoint.scratch_len()))?,
+            parts: gpu
+                .allocate(forward.scratch_len().max(adjoint.scratch_len()) * signals as usize)?,
         })
     }
+}
 
+impl<T: Real> GpuOperator<T> for Products<T> {
     fn multiply(
         &mut self,
-        transposed: bool,
+        direction: Direction,
         input: &Buffer<T>,
         output: &mut Buffer<T>,
     ) -> Result<()> {
-        let (plan, other) =
-            if transposed { (self.adjoint, self.forward) } else { (self.forward, self.adjoint) };
-        let fits = input.len() == other.outputs as usize && output.len() == plan.outputs as usize;
-        ensure(fits, "a vector does not match the matrix")?;
+        let (gpu, signals, plan) =
+            (&self.gpu, self.signals, direction.pick([self.forward, self.adjoint]));
+        check_buffers(signals, &[(input, plan.terms), (output, plan.outputs)])?;
         let product = Product {
             matrix: &self.matrix,
             rows: self.forward.outputs,
@@ -88,27 +100,41 @@ impl<T: Real> Products<T> {
         // SAFETY: the vectors match the matrix, its columns are padded to whole vectors, and
         // `parts` has room for every part.
         unsafe {
-            if transposed {
-                self.gpu.launch(grid, ApplyAdjoint { product })
-            } else {
-                self.gpu.launch(grid, Apply { product })
+            match (direction, signals) {
+                (Direction::Forward, 1) => gpu.launch(grid, Apply { product }),
+                (Direction::Adjoint, 1) => gpu.launch(grid, ApplyAdjoint { product }),
+                (Direction::Forward, _) => gpu.launch(grid, ApplyBatch { product, signals }),
+                (Direction::Adjoint, _) => gpu.launch(grid, ApplyAdjointBatch { product, signals }),
             }?;
             if plan.parts > 1 {
-                let add =
-                    AddParts { output, parts: &self.parts, len: plan.outputs, count: plan.parts };
-                self.gpu.launch(Grid::blocks(plan.outputs.div_ceil(WARP), 1), add)?;
+                let len = plan.outputs * signals;
+                let add = AddParts { output, parts: &self.parts, len, count: plan.parts };
+                gpu.launch(Grid::blocks(len.div_ceil(WARP), 1), add)?;
             }
         }
         Ok(())
     }
-}
 
-impl<T: Real> GpuOperator<T> for Products<T> {
-    fn apply(&mut self, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()> {
-        self.multiply(false, x, y)
-    }
-
-    fn apply_adjoint(&mut self, y: &Buffer<T>, x: &mut Buffer<T>) -> Result<()> {
-        self.multiply(true, y, x)
+    fn adjoint_on_support(
+        &mut self,
+        support: &Buffer<T>,
+        y: &Buffer<T>,
+        x: &mut Buffer<T>,
+    ) -> Result<()> {
+        let (rows, columns) = (self.forward.outputs, self.adjoint.outputs);
+        check_buffers(self.signals, &[(support, columns), (y, rows), (x, columns)])?;
+        let product = Product {
+            matrix: &self.matrix,
+            rows,
+            columns,
+            stride: self.stride,
+            input: y,
+            span: rows,
+            parts: x,
+        };
+        let grid =
+            Grid::blocks(columns.div_ceil(AdjointOnSupport::<T>::BLOCK.threads()), self.signals);
+        // SAFETY: the vectors match the matrix.
+        Ok(unsafe { self.gpu.launch(grid, AdjointOnSupport { product, support }) }?)
     }
 }

@@ -141,6 +141,33 @@ impl<T: Real> Kernel for ApplyAdjoint<'_, T> {
 }
 
 parameters! {
+    /// Aᵀy where the support is not zero. A warp looks at 32 columns, and walks down those in the
+    /// support. A block's y is its signal.
+    pub(super) struct AdjointOnSupport<'a, T> {
+        product: Product<'a, T>,
+        support: &'a Buffer<T>,
+    }
+}
+
+impl<T: Real> Kernel for AdjointOnSupport<'_, T> {
+    const NAME: &'static str = "dense_adjoint_on_support";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        let (support, p, own, signal) = (p.support, p.product, k.global_thread(), k.block_xy()[1]);
+        let (y, first) = (p.input.at(signal.mul_wide(p.rows)), signal.mul_wide(p.columns));
+        let wanted = support.at(first).load_if(own.lt(p.columns), own, T::zero()).ne(T::zero());
+        k.for_each_lane(wanted, |owner| {
+            let (column, sum) = (column(p, own.shuffle(owner)), k.var(T::zero()));
+            k.range(k.lane(), p.rows, WARP, |row| {
+                sum.update(|sum| column.load(row).mul_add(y.load(row), sum))
+            });
+            let whole = k.warp_reduce(WARP, sum.get(), |a, b| a + b);
+            k.when(k.lane().eq(owner), || p.parts.at(first).store(own, whole));
+        });
+    }
+}
+
+parameters! {
     /// Adds `count` vectors of `len` values. A block gives 32 outputs, and its warps share the parts.
     pub(super) struct AddParts<'a, T> {
         output: &'a mut Buffer<T>,

@@ -3,14 +3,19 @@
 mod cpu;
 mod gpu;
 mod kernels;
+mod tiled;
+mod whitened;
+
+use std::sync::{Arc, OnceLock};
 
 use ptx_launch::{Gpu, KernelInfo, Real, Resident};
 use rayon::prelude::*;
 
-use super::{GpuOperator, Operator};
+use super::{GpuOperator, Operator, Structure, check_operands};
 use crate::Error;
-use crate::error::{Result, check_len, ensure, length, zero_matrix};
+use crate::error::{Result, check_len, check_shape, zero_matrix};
 use crate::vector::norm;
+use whitened::Whitened;
 
 /// Columns start on a multiple of this, so that vector loads align with 32-byte sectors.
 const ALIGNMENT: usize = 8;
@@ -36,6 +41,7 @@ pub struct DenseMatrix<T> {
     values: Vec<T>,
     norms: Vec<f64>,
     resident: Resident,
+    whitened: OnceLock<Arc<Whitened<T>>>,
 }
 
 impl<T: Real> DenseMatrix<T> {
@@ -58,12 +64,30 @@ impl<T: Real> DenseMatrix<T> {
         self.values.chunks(self.stride).map(|column| &column[..self.rows])
     }
 
-    pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
-        length(rows.max(columns))?;
-        ensure(
-            rows > 0 && columns > 0,
-            format_args!("the matrix is {rows}×{columns}, which is empty"),
-        )
+    pub(crate) fn stored_column(&self, index: usize) -> &[T] {
+        &self.values[index * self.stride..][..self.rows]
+    }
+
+    /// The matrix of any operator, from one product for each row or column.
+    pub(crate) fn write_out(operator: &dyn Operator<T>) -> Result<Self> {
+        let (rows, columns) = operator.shape();
+        let (mut values, by_rows) = (zero_matrix(rows, columns)?, rows < columns);
+        values.par_chunks_mut(rows.max(columns)).enumerate().try_for_each(|(i, line)| {
+            let mut unit = vec![T::zero(); rows.min(columns)];
+            unit[i] = T::one();
+            if by_rows { operator.apply_adjoint(&unit, line) } else { operator.apply(&unit, line) }
+        })?;
+        Self::copy(rows, columns, &values, if by_rows { [columns, 1] } else { [1, rows] })
+    }
+
+    /// Worked out on first use.
+    pub(crate) fn whitened(&self) -> Result<&Whitened<T>> {
+        if let Some(known) = self.whitened.get() {
+            return Ok(known);
+        }
+        // Outside the lock: while it waits for rayon, this thread may be given a job that comes here.
+        let whitened = Arc::new(Whitened::new(self)?);
+        Ok(self.whitened.get_or_init(|| whitened))
     }
 
     fn copy(
@@ -72,14 +96,11 @@ impl<T: Real> DenseMatrix<T> {
         source: &[T],
         [row_step, column_step]: [usize; 2],
     ) -> Result<Self> {
-        Self::check_shape(rows, columns)?;
+        check_shape(rows, columns)?;
         check_len(&format!("a {rows}×{columns} matrix"), source, rows * columns)?;
         if let Some(i) = source.par_iter().position_first(|value| !value.is_finite()) {
             let (row, column) = (i / row_step % rows, i / column_step % columns);
-            return Err(Error::Invalid(format!(
-                "there is {} at row {row}, column {column} of the matrix",
-                source[i]
-            )));
+            return Err(Error::not_finite(source[i], row, column));
         }
         let stride = rows.next_multiple_of(ALIGNMENT);
         let mut values = zero_matrix(stride, columns)?;
@@ -93,12 +114,14 @@ impl<T: Real> DenseMatrix<T> {
             }
         });
         let norms = values.par_chunks(stride).map(norm).collect();
-        Ok(Self { rows, stride, values, norms, resident: Resident::default() })
-    }
-
-    fn check_operands(&self, x: &[T], y: &[T]) -> Result<()> {
-        check_len("x", x, self.norms.len())?;
-        check_len("y", y, self.rows)
+        Ok(Self {
+            rows,
+            stride,
+            values,
+            norms,
+            resident: Resident::default(),
+            whitened: OnceLock::new(),
+        })
     }
 }
 
@@ -108,14 +131,14 @@ impl<T: Real> Operator<T> for DenseMatrix<T> {
     }
 
     fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
-        self.check_operands(x, y)?;
-        cpu::apply(self, x, y);
+        check_operands(self.shape(), x, y)?;
+        self.combine_columns(x.iter().copied().enumerate(), y);
         Ok(())
     }
 
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
-        self.check_operands(x, y)?;
-        cpu::apply_adjoint(self, y, x);
+        check_operands(self.shape(), x, y)?;
+        self.correlate(y, x, |j| j);
         Ok(())
     }
 
@@ -123,15 +146,22 @@ impl<T: Real> Operator<T> for DenseMatrix<T> {
         Ok(self.norms.clone())
     }
 
-    fn on_gpu(&self, gpu: &Gpu) -> Result<Box<dyn GpuOperator<T>>> {
-        Ok(Box::new(gpu::Products::new(gpu, self)?))
+    fn structure(&self) -> Structure<'_, T> {
+        Structure::Dense(self)
+    }
+
+    fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
+        Ok(Box::new(gpu::Products::new(gpu, self, signals)?))
     }
 }
 
-pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+pub(super) fn kernels<T: Real>() -> Vec<KernelInfo> {
     vec![
         KernelInfo::of::<kernels::Apply<T>>(),
         KernelInfo::of::<kernels::ApplyAdjoint<T>>(),
+        KernelInfo::of::<kernels::AdjointOnSupport<T>>(),
+        KernelInfo::of::<tiled::ApplyBatch<T>>(),
+        KernelInfo::of::<tiled::ApplyAdjointBatch<T>>(),
         KernelInfo::of::<kernels::AddParts<T>>(),
     ]
 }

@@ -48,6 +48,6 @@ pub fn tv_grad<T: Real>(device: &Device, x: &[T]) -> Result<Vec<T>> {
     )
 }
 
-pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+pub(super) fn kernels<T: Real>() -> Vec<KernelInfo> {
     vec![KernelInfo::of::<TvGrad<T>>()]
 }

@@ -1,0 +1,87 @@
+//! The observed entries, checked and scaled.
+
+use ptx_launch::Real;
+
+use crate::Error;
+use crate::error::{Result, check_entries, ensure};
+use crate::operator::Lines;
+use crate::vector::norm;
+
+/// τ, for each unit of the greatest singular value that the observations suggest. The paper's 5n
+/// comes to about this. A smaller τ is faster, but needs more entries to find the low rank.
+const THRESHOLD: f64 = 4.0;
+const POWER_ITERATIONS: usize = 8;
+
+pub(super) struct Observed<T> {
+    pub rows: Lines<T>,
+    pub columns: Lines<T>,
+    /// The share of the entries that are observed, in rows and columns that have any.
+    pub share: f64,
+    /// What the values were divided by, and their norm since.
+    pub unit: f64,
+    pub length: f64,
+}
+
+/// The lines with no entry.
+pub(super) fn empty_lines<T: Real>(lines: &Lines<T>) -> Vec<usize> {
+    (0..lines.count()).filter(|&line| lines.range(line).is_empty()).collect()
+}
+
+/// Roughly, by power iteration.
+fn spectral_norm<T: Real>(rows: &Lines<T>, columns: &Lines<T>) -> f64 {
+    // Starting from the longest column rules out the null space.
+    let lengths = (0..columns.count()).map(|j| (norm(&columns.values[columns.range(j)]), j));
+    let (mut length, longest) = lengths.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    let (mut input, mut output) = (vec![T::zero(); rows.count()], vec![T::zero(); columns.count()]);
+    columns.add_to(&mut input, T::one(), longest);
+    for side in [columns, rows].into_iter().cycle().take(2 * POWER_ITERATIONS) {
+        if length == 0.0 {
+            break;
+        }
+        input.iter_mut().for_each(|value| *value = T::of(value.widen() / length));
+        side.multiply(&input, &mut output);
+        std::mem::swap(&mut input, &mut output);
+        length = norm(&input);
+    }
+    length
+}
+
+impl<T: Real> Observed<T> {
+    pub fn new(
+        row_count: usize,
+        column_count: usize,
+        entries: &[(usize, usize, T)],
+    ) -> Result<Self> {
+        check_entries(row_count, column_count, entries)?;
+        ensure(!entries.is_empty(), "no entry of the matrix is observed")?;
+        let by_columns = entries.iter().map(|&(row, column, value)| (column, row, value));
+        let mut rows = Lines::group(column_count, by_columns)?.transposed(row_count)?;
+        let mut pairs = rows.entries().zip(rows.entries().skip(1));
+        if let Some(((row, column, _), _)) = pairs.find(|(a, b)| (a.0, a.1) == (b.0, b.1)) {
+            return Err(Error::Invalid(format!("row {row}, column {column} is observed twice")));
+        }
+        drop(pairs);
+
+        let mut columns = rows.transposed(column_count)?;
+        let [height, width] =
+            [&rows, &columns].map(|lines| (lines.count() - empty_lines(lines).len()) as f64);
+        let share = entries.len() as f64 / (height * width);
+        let unit = THRESHOLD * spectral_norm(&rows, &columns) / share;
+        ensure(unit.is_finite(), "the norm of the matrix overflows")?;
+        if unit > 0.0 {
+            rows.values
+                .iter_mut()
+                .chain(&mut columns.values)
+                .for_each(|value| *value = T::of(value.widen() / unit));
+        }
+        Ok(Self { length: norm(&rows.values), rows, columns, share, unit })
+    }
+
+    /// A little above the rank whose degrees of freedom use up the observations. A fit that needs
+    /// more has found no low rank, and would only grow costlier.
+    pub fn greatest_rank(&self) -> usize {
+        let (entries, sides) =
+            (self.rows.values.len() as f64, (self.rows.count() + self.columns.count()) as f64);
+        ((sides - (sides * sides - 4.0 * entries).max(0.0).sqrt()) / 2.0) as usize + 8
+    }
+}

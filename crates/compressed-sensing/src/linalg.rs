@@ -1,0 +1,116 @@
+//! Dense products and small factorisations on the host. Only this file names faer.
+//!
+//! Each runs on one thread, so that callers share work in pieces that do not depend on the pool.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::Solve;
+use faer::traits::ComplexField;
+use faer::{Accum, MatMut, MatRef, Par, Side};
+use ptx_launch::Real;
+
+use crate::Error;
+use crate::error::Result;
+
+/// A borrowed matrix, stored by columns unless it is transposed.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a, T> {
+    values: &'a [T],
+    stored_shape: [usize; 2],
+    stride: usize,
+    transposed: bool,
+}
+
+impl<'a, T: Real> View<'a, T> {
+    /// Columns of `rows` values, one after another.
+    pub fn new(values: &'a [T], rows: usize) -> Self {
+        Self::strided(values, rows, rows)
+    }
+
+    /// Columns of `rows` values that start `stride` apart.
+    pub fn strided(values: &'a [T], rows: usize, stride: usize) -> Self {
+        let stored_shape = [rows, values.len().div_ceil(stride)];
+        Self { values, stored_shape, stride, transposed: false }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { transposed: !self.transposed, ..self }
+    }
+
+    /// `U` must be `T`.
+    fn cast<U: Real>(self) -> View<'a, U> {
+        let Self { values, stored_shape, stride, transposed } = self;
+        View { values: cast_slice(values), stored_shape, stride, transposed }
+    }
+
+    fn to_faer(self) -> MatRef<'a, T> {
+        let [rows, columns] = self.stored_shape;
+        let stored =
+            MatRef::from_column_major_slice_with_stride(self.values, rows, columns, self.stride);
+        if self.transposed { stored.transpose() } else { stored }
+    }
+
+    /// The product, by columns.
+    pub fn times(self, right: Self) -> Vec<T> {
+        let mut product = vec![T::zero(); self.to_faer().nrows() * right.to_faer().ncols()];
+        if size_of::<T>() == 4 {
+            multiply_singles(self.cast(), right.cast(), cast_slice_mut(&mut product));
+        } else {
+            multiply_doubles(self.cast(), right.cast(), cast_slice_mut(&mut product));
+        }
+        product
+    }
+}
+
+fn multiply<T: Real + ComplexField>(left: View<'_, T>, right: View<'_, T>, product: &mut [T]) {
+    let (left, right) = (left.to_faer(), right.to_faer());
+    let output = MatMut::from_column_major_slice_mut(product, left.nrows(), right.ncols());
+    matmul(output, Accum::Replace, left, right, T::of(1.0), Par::Seq);
+}
+
+// These two are not generic, so that faer is compiled here and not again in each user's crate.
+#[inline(never)]
+fn multiply_singles(left: View<'_, f32>, right: View<'_, f32>, product: &mut [f32]) {
+    multiply(left, right, product);
+}
+
+#[inline(never)]
+fn multiply_doubles(left: View<'_, f64>, right: View<'_, f64>, product: &mut [f64]) {
+    multiply(left, right, product);
+}
+
+fn by_columns(matrix: MatRef<'_, f64>) -> Vec<f64> {
+    matrix.col_iter().flat_map(|column| column.iter().copied()).collect()
+}
+
+fn failed<E>(_: E) -> Error {
+    Error::Invalid("a matrix could not be factorised: its values are too extreme".to_owned())
+}
+
+/// Solves a symmetric system, unless it is not positive definite.
+pub(crate) fn solve_definite(matrix: &[f64], right_side: &[f64]) -> Option<Vec<f64>> {
+    let size = right_side.len();
+    let factors = View::new(matrix, size).to_faer().llt(Side::Lower).ok()?;
+    Some(by_columns(factors.solve(View::new(right_side, size).to_faer()).as_ref()))
+}
+
+/// A symmetric matrix's eigenvalues, greatest first, and its eigenvectors, by columns.
+pub(crate) fn eigen(matrix: &[f64], size: usize) -> Result<(Vec<f64>, Vec<f64>)> {
+    let found = View::new(matrix, size).to_faer().self_adjoint_eigen(Side::Lower);
+    let found = found.map_err(failed)?;
+    let values = found.S().column_vector().iter().rev().copied().collect();
+    Ok((values, by_columns(found.U().reverse_cols())))
+}
+
+/// A thin singular value decomposition. Vectors are columns, and the greatest value is first.
+pub(crate) struct Svd {
+    pub left: Vec<f64>,
+    pub values: Vec<f64>,
+    pub right: Vec<f64>,
+}
+
+pub(crate) fn svd(matrix: View<'_, f64>) -> Result<Svd> {
+    let found = matrix.to_faer().thin_svd().map_err(failed)?;
+    let values = found.S().column_vector().iter().copied().collect();
+    Ok(Svd { left: by_columns(found.U()), values, right: by_columns(found.V()) })
+}

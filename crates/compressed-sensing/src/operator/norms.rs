@@ -1,0 +1,78 @@
+//! The sizes of an operator that is known only by its products. These run on the CPU.
+
+use ptx_launch::Real;
+
+use super::{Operator, Structure};
+use crate::error::Result;
+use crate::generate::random_signs;
+use crate::vector::norm;
+
+/// The most products spent on exact column lengths.
+const EXACT_PRODUCTS: usize = 1024;
+const PROBES: u64 = 4;
+const POWER_ITERATIONS: usize = 30;
+/// Power iteration approaches the norm from below.
+const POWER_MARGIN: f64 = 1.03;
+
+pub(super) fn column_norms<T: Real, A: Operator<T> + ?Sized>(operator: &A) -> Result<Vec<f64>> {
+    let (rows, columns) = operator.shape();
+    let (mut x, mut y) = (vec![T::zero(); columns], vec![T::zero(); rows]);
+    let mut norms = vec![0.0f64; columns];
+    if rows.min(columns) > EXACT_PRODUCTS {
+        // For random signs, the mean of ‖Ax‖² is the sum of the squared lengths.
+        let mut total = 0.0f64;
+        for seed in 0..PROBES {
+            operator.apply(&random_signs(columns, seed), &mut y)?;
+            total = total.hypot(norm(&y));
+        }
+        norms.fill(total / (PROBES as f64 * columns as f64).sqrt());
+    } else if rows < columns {
+        for i in 0..rows {
+            y[i] = T::one();
+            operator.apply_adjoint(&y, &mut x)?;
+            y[i] = T::zero();
+            norms.iter_mut().zip(&x).for_each(|(norm, entry)| *norm = norm.hypot(entry.widen()));
+        }
+    } else {
+        for j in 0..columns {
+            x[j] = T::one();
+            operator.apply(&x, &mut y)?;
+            x[j] = T::zero();
+            norms[j] = norm(&y);
+        }
+    }
+    if let Structure::OrthonormalRows = operator.structure() {
+        // What a transform's rounding leaves of a zero column must not be scaled up.
+        norms
+            .iter_mut()
+            .filter(|norm| **norm < 16.0 * T::epsilon().widen())
+            .for_each(|norm| *norm = 0.0);
+    }
+    Ok(norms)
+}
+
+/// The greatest singular value, or a little more.
+pub(crate) fn spectral_norm<T: Real>(operator: &dyn Operator<T>) -> Result<f64> {
+    if let Structure::OrthonormalRows = operator.structure() {
+        return Ok(1.0);
+    }
+    let normalise = |values: &mut [T]| {
+        let length = norm(values);
+        if length > 0.0 {
+            values.iter_mut().for_each(|value| *value = T::of(value.widen() / length));
+        }
+        length
+    };
+    let (rows, columns) = operator.shape();
+    // Unequal magnitudes, because signs alone are often in a small matrix's null space.
+    let uneven = |(j, sign): (usize, f64)| T::of(sign * (1.0 + (j as f64).sin() / 2.0));
+    let mut x: Vec<T> = random_signs(columns, 0).into_iter().enumerate().map(uneven).collect();
+    let (mut y, mut estimate) = (vec![T::zero(); rows], 0.0);
+    for _ in 0..POWER_ITERATIONS {
+        operator.apply(&x, &mut y)?;
+        normalise(&mut y);
+        operator.apply_adjoint(&y, &mut x)?;
+        estimate = normalise(&mut x);
+    }
+    Ok(estimate * POWER_MARGIN)
+}

@@ -1,0 +1,150 @@
+//! Products of any operator with many vectors, by the fastest route that its structure allows.
+
+use ptx_launch::{Device, Real};
+use rayon::prelude::*;
+
+use super::{Operator, Structure};
+use crate::error::{Result, check_finite, check_len, check_shape, ensure};
+
+/// Which of an operator's two products.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Ax.
+    Forward,
+    /// Aᵀy.
+    Adjoint,
+}
+
+impl Direction {
+    pub fn reversed(self) -> Self {
+        self.pick([Self::Adjoint, Self::Forward])
+    }
+
+    /// The first choice for the forward product, and the second for the adjoint.
+    pub fn pick<T>(self, [forward, adjoint]: [T; 2]) -> T {
+        if self == Self::Forward { forward } else { adjoint }
+    }
+}
+
+/// The measurements Ax of a signal.
+///
+/// ```
+/// use compressed_sensing::{DenseMatrix, Device, back_project, measure};
+///
+/// let matrix = DenseMatrix::from_rows(1, 2, &[1.0, 2.0])?;
+/// assert_eq!(measure(&Device::auto(), &matrix, &[3.0, 4.0])?, [11.0]);
+/// assert_eq!(back_project(&Device::auto(), &matrix, &[3.0])?, [3.0, 6.0]);
+/// # Ok::<(), compressed_sensing::Error>(())
+/// ```
+pub fn measure<T: Real>(device: &Device, operator: &dyn Operator<T>, x: &[T]) -> Result<Vec<T>> {
+    multiply_one(device, operator, Direction::Forward, ("the signal", x))
+}
+
+/// Aᵀy. For orthonormal rows, this is the shortest signal that has the measurements y.
+pub fn back_project<T: Real>(
+    device: &Device,
+    operator: &dyn Operator<T>,
+    y: &[T],
+) -> Result<Vec<T>> {
+    multiply_one(device, operator, Direction::Adjoint, ("the measurements", y))
+}
+
+fn multiply_one<T: Real>(
+    device: &Device,
+    operator: &dyn Operator<T>,
+    direction: Direction,
+    (name, input): (&str, &[T]),
+) -> Result<Vec<T>> {
+    let (rows, columns) = operator.shape();
+    check_shape(rows, columns)?;
+    check_len(name, input, direction.pick([columns, rows]))?;
+    check_finite(name, input)?;
+    let output = multiply_on_device(device, operator, direction, &[input])?.remove(0);
+    let complaint = format_args!("the product is too large for {}", T::NAME);
+    ensure(output.iter().all(|value| value.is_finite()), complaint).map(|()| output)
+}
+
+/// There must be at least one input, and no more than a group of a batch.
+pub(crate) fn multiply_on_device<T: Real>(
+    device: &Device,
+    operator: &dyn Operator<T>,
+    direction: Direction,
+    inputs: &[&[T]],
+) -> Result<Vec<Vec<T>>> {
+    let len = direction.pick(operator.shape().into());
+    device.dispatch(
+        |gpu| {
+            let mut products = operator.on_gpu(gpu, inputs.len() as u32)?;
+            let mut outputs = gpu.allocate(len * inputs.len())?;
+            products.multiply(direction, &gpu.upload(&inputs.concat())?, &mut outputs)?;
+            Ok(outputs.download()?.chunks(len).map(<[T]>::to_vec).collect())
+        },
+        || {
+            let mut outputs = vec![vec![T::zero(); len]; inputs.len()];
+            let pairs = inputs.iter().copied().zip(outputs.iter_mut().map(Vec::as_mut_slice));
+            multiply_on_cpu(operator, direction, pairs.collect())?;
+            Ok(outputs)
+        },
+    )
+}
+
+/// Multiplies each input into its output.
+pub(crate) fn multiply_on_cpu<T: Real>(
+    operator: &dyn Operator<T>,
+    direction: Direction,
+    mut pairs: Vec<(&[T], &mut [T])>,
+) -> Result<()> {
+    if let Structure::Dense(matrix) = operator.structure()
+        && matrix.multiply_together(direction, &mut pairs)
+    {
+        return Ok(());
+    }
+    pairs.into_par_iter().try_for_each(|(input, output)| match direction {
+        Direction::Forward => operator.apply(input, output),
+        Direction::Adjoint => operator.apply_adjoint(input, output),
+    })
+}
+
+/// Sets y = Ax, for the x that has `values` at the positions in `support`.
+pub(crate) fn apply_on_support<T: Real>(
+    operator: &dyn Operator<T>,
+    support: &[usize],
+    values: &[T],
+    y: &mut [T],
+) -> Result<()> {
+    let entries = support.iter().copied().zip(values.iter().copied());
+    match operator.structure() {
+        Structure::Dense(matrix) => matrix.combine_columns(entries, y),
+        Structure::Sparse(matrix) => {
+            y.fill(T::zero());
+            entries.for_each(|(j, factor)| matrix.columns().add_to(y, factor, j));
+        }
+        _ => {
+            let mut x = vec![T::zero(); operator.shape().1];
+            entries.for_each(|(j, value)| x[j] = value);
+            operator.apply(&x, y)?;
+        }
+    }
+    Ok(())
+}
+
+/// The entries of Aᵀy at the positions in `support`.
+pub(crate) fn adjoint_on_support<T: Real>(
+    operator: &dyn Operator<T>,
+    support: &[usize],
+    y: &[T],
+) -> Result<Vec<T>> {
+    Ok(match operator.structure() {
+        Structure::Dense(matrix) => {
+            let mut entries = vec![T::zero(); support.len()];
+            matrix.correlate(y, &mut entries, |i| support[i]);
+            entries
+        }
+        Structure::Sparse(matrix) => support.iter().map(|&j| matrix.columns().dot(j, y)).collect(),
+        _ => {
+            let mut all = vec![T::zero(); operator.shape().1];
+            operator.apply_adjoint(y, &mut all)?;
+            support.iter().map(|&j| all[j]).collect()
+        }
+    })
+}

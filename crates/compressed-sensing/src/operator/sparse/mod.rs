@@ -1,0 +1,92 @@
+//! A sparse matrix, stored both by rows and by columns so that neither product needs atomics.
+
+mod gpu;
+mod lines;
+
+use std::sync::Arc;
+
+use ptx_launch::{Gpu, Real, Resident};
+
+pub(crate) use gpu::{DeviceLines, LinesView};
+pub(super) use gpu::{Products, kernels};
+pub(crate) use lines::Lines;
+
+use super::{GpuOperator, Operator, Structure, check_operands};
+use crate::Error;
+use crate::error::{Result, check_entries};
+use crate::vector::norm;
+
+/// A sparse matrix of finite values. It keeps its copy on a GPU until it is dropped.
+///
+/// ```
+/// use compressed_sensing::{Device, SparseMatrix, measure};
+///
+/// let matrix = SparseMatrix::from_entries(2, 3, &[(0, 0, 1.0), (1, 2, 2.0)])?;
+/// assert_eq!(measure(&Device::auto(), &matrix, &[3.0, 4.0, 5.0])?, [3.0, 10.0]);
+/// # Ok::<(), compressed_sensing::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct SparseMatrix<T> {
+    rows: Lines<T>,
+    columns: Lines<T>,
+    resident: Resident,
+}
+
+impl<T: Real> SparseMatrix<T> {
+    /// Copies (row, column, value) entries, in any order. Repeated positions add up.
+    pub fn from_entries(
+        rows: usize,
+        columns: usize,
+        entries: &[(usize, usize, T)],
+    ) -> Result<Self> {
+        check_entries(rows, columns, entries)?;
+        let entries = entries.iter().map(|&(row, column, value)| (column, row, value));
+        let by_rows = Lines::group(columns, entries)?.transposed(rows)?.merged();
+        if let Some((row, column, value)) = by_rows.entries().find(|entry| !entry.2.is_finite()) {
+            return Err(Error::not_finite(value, row, column));
+        }
+        Ok(Self {
+            columns: by_rows.transposed(columns)?,
+            rows: by_rows,
+            resident: Resident::default(),
+        })
+    }
+
+    pub(crate) fn columns(&self) -> &Lines<T> {
+        &self.columns
+    }
+
+    /// The rows and the columns on a GPU.
+    pub(crate) fn upload(&self, gpu: &Gpu) -> Result<Arc<[DeviceLines<T>; 2]>> {
+        self.resident.get_or_upload(gpu, || {
+            Ok([DeviceLines::new(gpu, &self.rows)?, DeviceLines::new(gpu, &self.columns)?])
+        })
+    }
+}
+
+impl<T: Real> Operator<T> for SparseMatrix<T> {
+    fn shape(&self) -> (usize, usize) {
+        (self.rows.count(), self.columns.count())
+    }
+
+    fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
+        check_operands(self.shape(), x, y).map(|()| self.rows.multiply(x, y))
+    }
+
+    fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
+        check_operands(self.shape(), x, y).map(|()| self.columns.multiply(y, x))
+    }
+
+    fn column_norms(&self) -> Result<Vec<f64>> {
+        let columns = &self.columns;
+        Ok((0..columns.count()).map(|j| norm(&columns.values[columns.range(j)])).collect())
+    }
+
+    fn structure(&self) -> Structure<'_, T> {
+        Structure::Sparse(self)
+    }
+
+    fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
+        Ok(Products::boxed(gpu, self.upload(gpu)?, signals))
+    }
+}

@@ -1,0 +1,99 @@
+//! HTP and OMP iterations on the CPU.
+
+use ptx_launch::Real;
+
+use super::{Choice, Pursuit};
+use crate::Operator;
+use crate::error::Result;
+use crate::operator::{adjoint_on_support, apply_on_support};
+use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
+use crate::top_k::keep_largest_on_cpu;
+use crate::vector::{add_multiple, squared_norm};
+
+pub(super) struct Iteration<'p, T> {
+    pursuit: Pursuit,
+    /// Beside each signal is its support, in ascending order.
+    batch: HostBatch<'p, T, Vec<usize>>,
+}
+
+impl<'p, T: Real> Iteration<'p, T> {
+    pub fn new(problem: &'p Problem<'p, T>, pursuit: Pursuit) -> Self {
+        Self { pursuit, batch: HostBatch::new(problem, |_, _| Vec::new()) }
+    }
+}
+
+/// The next support, given the gradient in the candidate.
+fn choose<T: Real>(pursuit: &Pursuit, v: &mut HostVectors<'_, T>, support: &[usize]) -> Vec<usize> {
+    let count = match pursuit.choice {
+        Choice::Largest => {
+            let (step, entries) = (T::of(v.control), v.candidate.iter_mut().zip(&v.estimate));
+            entries.for_each(|(gradient, &value)| *gradient = value + step * *gradient);
+            pursuit.sparsity
+        }
+        Choice::OneMore => {
+            support.iter().for_each(|&j| v.candidate[j] = T::max_value());
+            pursuit.sparsity.min(support.len() + 1)
+        }
+    };
+    keep_largest_on_cpu(&mut v.candidate, count);
+    (0..v.candidate.len()).filter(|&j| v.candidate[j] != T::zero()).collect()
+}
+
+/// Puts the least-squares fit on `support` into the candidate, which is zero elsewhere.
+fn fit<T: Real>(
+    pursuit: &Pursuit,
+    operator: &dyn Operator<T>,
+    v: &mut HostVectors<'_, T>,
+    support: &[usize],
+    repeated: bool,
+) -> Result<()> {
+    let scales = v.scales;
+    let scaled = |values: &[T]| -> Vec<T> {
+        values.iter().zip(support).map(|(&value, &j)| value * scales[j]).collect()
+    };
+    let mut x: Vec<T> = support.iter().map(|&j| v.estimate[j]).collect();
+    apply_on_support(operator, support, &scaled(&x), &mut v.product)?;
+    v.subtract_product();
+
+    let (mut direction, mut last_length) = (vec![T::zero(); x.len()], f64::INFINITY);
+    for _ in 0..pursuit.most_fitting_steps() {
+        let mut gradient = scaled(&adjoint_on_support(operator, support, &v.residual)?);
+        let length = squared_norm(&gradient);
+        if pursuit.is_fitted::<T>(length, squared_norm(&v.residual), repeated) {
+            break;
+        }
+        add_multiple(&mut gradient, T::of(length / last_length), &direction);
+        (direction, last_length) = (gradient, length);
+        apply_on_support(operator, support, &scaled(&direction), &mut v.product)?;
+        let step = T::of(length / squared_norm(&v.product));
+        if !step.is_finite() {
+            break;
+        }
+        add_multiple(&mut x, step, &direction);
+        add_multiple(&mut v.residual, -step, &v.product);
+    }
+    support.iter().zip(x).for_each(|(&j, value)| v.candidate[j] = value);
+    Ok(())
+}
+
+impl<T: Real> Steps<T> for Iteration<'_, T> {
+    const STRIDE: usize = 1;
+
+    fn step(&mut self) -> Result<()> {
+        let (pursuit, operator) = (&self.pursuit, self.batch.problem.operator);
+        self.batch.correlate()?;
+        self.batch.try_each(|v, support| {
+            v.scale_candidate();
+            let chosen = choose(pursuit, v, support);
+            fit(pursuit, operator, v, &chosen, chosen == *support)?;
+            *support = chosen;
+            v.commit();
+            Ok(())
+        })?;
+        self.batch.find_residual()
+    }
+
+    fn batch(&mut self) -> &mut dyn Batch<T> {
+        &mut self.batch
+    }
+}

@@ -1,0 +1,104 @@
+//! TV recovery on the CPU.
+
+use ptx_launch::Real;
+use rayon::prelude::*;
+
+use super::Tuning;
+use crate::error::Result;
+use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
+use crate::total_variation::rows::{add_divergence, band_len, gradient, project};
+use crate::vector::vectorize;
+
+struct Memory<T> {
+    /// x̄, and then u.
+    ahead: Vec<T>,
+    /// w.
+    drift: Vec<T>,
+    field: [Vec<T>; 2],
+}
+
+pub(super) struct Iteration<'p, T> {
+    tuning: Tuning<T>,
+    batch: HostBatch<'p, T, Memory<T>>,
+}
+
+impl<'p, T: Real> Iteration<'p, T> {
+    pub fn new(problem: &'p Problem<'p, T>, tuning: Tuning<T>) -> Self {
+        let zeros = || vec![T::zero(); tuning.shape.len()];
+        let memory =
+            |_, _: &mut _| Memory { ahead: zeros(), drift: zeros(), field: [zeros(), zeros()] };
+        Self { tuning, batch: HostBatch::new(problem, memory) }
+    }
+}
+
+fn raise_field<T: Real>(
+    tuning: &Tuning<T>,
+    Memory { ahead, field: [down, across], .. }: &mut Memory<T>,
+) {
+    let (band, width, step) = (band_len(tuning.shape), tuning.shape.columns, tuning.dual_step);
+    down.par_chunks_mut(band).zip(across.par_chunks_mut(band)).enumerate().for_each(
+        |(number, (down, across))| {
+            let mut slopes = [(); 2].map(|()| vec![T::zero(); width]);
+            vectorize(
+                #[inline(always)]
+                || {
+                    let rows = down.chunks_mut(width).zip(across.chunks_mut(width));
+                    for (start, (down, across)) in (number * band..).step_by(width).zip(rows) {
+                        let row = &ahead[start..][..width];
+                        let below = ahead.get(start + width..start + 2 * width).unwrap_or(row);
+                        gradient(slopes.each_mut().map(Vec::as_mut_slice), row, below);
+                        for ((down, across), (&a, &b)) in
+                            down.iter_mut().zip(across).zip(slopes[0].iter().zip(&slopes[1]))
+                        {
+                            [*down, *across] =
+                                project([*down + step * a, *across + step * b], T::one());
+                        }
+                    }
+                },
+            );
+        },
+    );
+}
+
+/// Works out u, and puts it into the signal to be measured.
+fn descend<T: Real>(tuning: &Tuning<T>, v: &mut HostVectors<'_, T>, memory: &mut Memory<T>) {
+    let (Memory { ahead, drift, field: [down, across] }, width) = (memory, tuning.shape.columns);
+    let (estimate, scale) = (&v.estimate, v.scales[0]);
+    let rows = ahead.par_chunks_mut(width).zip(v.signal.par_chunks_mut(width)).enumerate();
+    rows.with_min_len(band_len(tuning.shape) / width).for_each(|(row, (trial, signal))| {
+        let start = row * width;
+        add_divergence(trial, &estimate[start..], tuning.primal_step, [down, across], start);
+        for ((trial, signal), &drift) in trial.iter_mut().zip(signal).zip(&drift[start..]) {
+            *trial -= drift;
+            *signal = scale * *trial;
+        }
+    });
+}
+
+impl<T: Real> Steps<T> for Iteration<'_, T> {
+    const STRIDE: usize = 1;
+
+    fn step(&mut self) -> Result<()> {
+        let Self { tuning, batch } = self;
+        batch.each(|v, memory| {
+            raise_field(tuning, memory);
+            descend(tuning, v, memory);
+        });
+        batch.find_residual()?;
+        batch.correlate()?;
+        batch.each(|v, Memory { ahead, drift, .. }| {
+            let (scale, entries) = (v.scales[0], v.candidate.iter_mut().zip(&v.estimate));
+            for ((candidate, &old), (ahead, drift)) in entries.zip(ahead.iter_mut().zip(drift)) {
+                let correction = scale * *candidate;
+                *candidate = *ahead + correction;
+                (*ahead, *drift) = (*candidate + (*candidate - old), *drift - correction);
+            }
+            v.commit();
+        });
+        Ok(())
+    }
+
+    fn batch(&mut self) -> &mut dyn Batch<T> {
+        &mut self.batch
+    }
+}

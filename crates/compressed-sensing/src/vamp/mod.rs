@@ -1,0 +1,137 @@
+//! Vector approximate message passing (Rangan, Schniter and Fletcher, 2019), without noise.
+//!
+//! It works on an equivalent system with orthonormal rows, so the matrix's singular values do not
+//! matter. With δ = m/n, each iteration goes round:
+//!
+//! 1. r₁ = r₂ + Aᵀ(y − Ar₂)/δ, whose error has variance v = ‖y − Ar₂‖² (1 − δ)/(mδ);
+//! 2. x = soft(r₁, α√v);
+//! 3. r₂ = (x − a r₁)/(1 − a), where a is the share of x that is not zero.
+//!
+//! Damping blends r₁ and v with those of the iteration before.
+
+mod cpu;
+mod gpu;
+
+use std::borrow::Cow;
+
+use ptx_launch::{Device, Real};
+
+pub(crate) use gpu::kernels;
+
+use crate::amp::{PhaseTransition, check_damping};
+use crate::error::Result;
+use crate::operator::Structure;
+use crate::solver::{Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods};
+use crate::{DenseMatrix, Operator, Stop};
+
+const METHOD: Method =
+    Method { name: "VAMP", divergence_advice: "try more damping, or basis pursuit" };
+/// Keeps step 3 finite when nothing is thresholded.
+const GREATEST_SHARE: f64 = 0.99;
+
+/// Vector approximate message passing: finds a sparse x with Ax ≈ y, without being told how
+/// sparse, on the ill-conditioned or uncentred matrices where [`Amp`](crate::Amp) diverges.
+///
+/// It needs one singular value decomposition, on the host, which a [`DenseMatrix`] keeps for later
+/// calls. Transforms need none. Any other operator is first written out as a dense matrix.
+///
+/// ```
+/// use compressed_sensing::generate::{self, SparseProblem};
+/// use compressed_sensing::{Device, Vamp};
+///
+/// let problem = SparseProblem::new(generate::conditioned_matrix::<f64>(60, 120, 100.0, 1)?, 6, 2)?;
+/// let found = Vamp::default().run(&Device::auto(), &problem.matrix, &problem.measurements)?;
+/// assert!(found.signal.iter().zip(&problem.signal).all(|(a, b)| (a - b).abs() < 1e-8));
+/// # Ok::<(), compressed_sensing::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Vamp {
+    damping: f64,
+    limits: Limits,
+}
+
+impl Default for Vamp {
+    fn default() -> Self {
+        Self { damping: 0.15, limits: Limits::new(1000) }
+    }
+}
+
+/// The constants of an iteration.
+#[derive(Clone, Copy)]
+struct Tuning<T> {
+    /// 1/δ.
+    gain: T,
+    /// The threshold, for each unit of ‖y − Ar₂‖.
+    threshold: T,
+    damping: T,
+}
+
+impl Vamp {
+    /// Sets the share of the previous iterate that each new one keeps: from 0 to below 1. More is
+    /// steadier and slower. The default is 0.15.
+    pub fn damping(self, damping: f64) -> Self {
+        Self { damping, ..self }
+    }
+
+    limit_options!(iterations for an exact fit: "1,000");
+    run_methods!();
+
+    fn solve<T: Real>(
+        &self,
+        device: &Device,
+        operator: &dyn Operator<T>,
+        batch: &[&[T]],
+    ) -> Outcomes<T> {
+        let damping = check_damping(self.damping)?;
+        let matrix = match operator.structure() {
+            Structure::OrthonormalRows => {
+                return self.solve_orthonormal(device, operator, batch, damping);
+            }
+            Structure::Dense(matrix) => Cow::Borrowed(matrix),
+            _ => Cow::Owned(DenseMatrix::write_out(operator)?),
+        };
+        let (whitened, scales) =
+            (matrix.whitened()?, Scaled::new(&*matrix, Scaling::Columns)?.scales);
+        let mixed: Vec<_> = batch.iter().map(|y| whitened.measurements(y)).collect();
+        let mixed: Vec<_> = mixed.iter().map(Vec::as_slice).collect();
+        crate::error::check_batch(whitened.rows.shape(), &mixed)?;
+
+        let outcomes = self.solve_orthonormal(device, &whitened.rows, &mixed, damping)?;
+        let restored = outcomes.into_iter().zip(batch).map(|(outcome, y)| {
+            let found = outcome?.rescaled(|column| scales[column].widen())?;
+            let mut found = found.with_residual(&Device::cpu(), operator, y)?;
+            // Whitening drops the part of y that no signal can explain.
+            let unexplained =
+                found.residual > self.limits.fit_tolerance::<T>().max(T::epsilon().widen()).sqrt();
+            if found.stop == Stop::Converged && unexplained {
+                found.stop = Stop::Settled;
+            }
+            Ok(found)
+        });
+        Ok(restored.collect())
+    }
+
+    fn solve_orthonormal<T: Real>(
+        &self,
+        device: &Device,
+        operator: &dyn Operator<T>,
+        batch: &[&[T]],
+        damping: T,
+    ) -> Outcomes<T> {
+        let (m, n) = (operator.shape().0 as f64, operator.shape().1 as f64);
+        let deviation = ((n - m).max(0.0) / (m * m)).sqrt();
+        let threshold = T::of(PhaseTransition::best_threshold(m / n) * deviation);
+        let tuning = Tuning { gain: T::of(n / m), threshold, damping };
+        let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
+        Scaled::new(operator, Scaling::None)?.solve(batch, |problem| {
+            let judges = || vec![judge.clone(); problem.ys.len()];
+            device.dispatch(
+                |gpu| {
+                    self.limits.solve(&METHOD, judges(), gpu::Iteration::new(gpu, problem, tuning)?)
+                },
+                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning)),
+            )
+        })
+    }
+}
