@@ -1,15 +1,12 @@
 //! `sparsewarp generate`
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use compressed_sensing::generate::SparseProblem;
 use graphalg::generate;
-use ptx_launch::{Device, Real};
+use ptx_launch::Device;
 
+use crate::sensing::{LowRank, Problem, RadialMask};
 use crate::session::{Common, InPrecision, Outcome, Session, Usage};
-use crate::table::{Results, write_array};
 
 #[derive(Subcommand)]
 pub enum Generate {
@@ -37,6 +34,10 @@ pub enum Generate {
     },
     /// A Gaussian matrix, a sparse signal of ±1, and its measurements
     SparseProblem(Problem),
+    /// Some entries of a random matrix of low rank, as a Matrix Market file
+    LowRank(LowRank),
+    /// A mask of lines through the constant term, for `sense --fourier-mask`
+    RadialMask(RadialMask),
 }
 
 #[derive(Args)]
@@ -49,31 +50,6 @@ pub struct EdgeList {
     seed: u64,
 }
 
-#[derive(Args)]
-pub struct Problem {
-    /// The number of measurements
-    #[arg(long)]
-    rows: usize,
-    /// The length of the signal
-    #[arg(long)]
-    columns: usize,
-    /// The nonzero entries in the signal
-    #[arg(long, value_name = "K")]
-    sparsity: usize,
-    /// The same seed gives the same files
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-    /// Write the matrix here
-    #[arg(long, value_name = "FILE")]
-    matrix: PathBuf,
-    /// Write the measurements here
-    #[arg(long, value_name = "FILE")]
-    measurements: PathBuf,
-    /// Write the signal here
-    #[arg(long, value_name = "FILE")]
-    signal: Option<PathBuf>,
-}
-
 impl Generate {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         match *self {
@@ -84,6 +60,8 @@ impl Generate {
                 edges.write(common, || generate::grid(rows, columns))
             }
             Self::SparseProblem(ref problem) => problem.run(common),
+            Self::LowRank(ref matrix) => matrix.run(common),
+            Self::RadialMask(ref mask) => mask.run(common),
         }
     }
 }
@@ -117,29 +95,5 @@ impl EdgeList {
         })?;
         session.record("edges", edges.len());
         session.finish(format_args!("made {} edges", edges.len()))
-    }
-}
-
-impl InPrecision for Problem {
-    fn run_in<T: Real>(&self, common: &Common) -> Result<Outcome> {
-        if common.output.is_some() {
-            bail!(Usage("this makes several files: name them with --matrix, --measurements and --signal, not -o".into()));
-        }
-        let Self { rows, columns, sparsity, seed, .. } = *self;
-        let (matrix, measurements) =
-            (Results::new(Some(&self.matrix))?, Results::new(Some(&self.measurements))?);
-        let signal = self.signal.as_deref().map(|path| Results::new(Some(path))).transpose()?;
-        let mut session = Session::start(common, Device::cpu())?;
-        let problem =
-            session.compute(|_| SparseProblem::<T>::gaussian(rows, columns, sparsity, seed))?;
-
-        let by_column: Vec<&[T]> =
-            (0..columns).filter_map(|column| problem.matrix.column(column)).collect();
-        let by_row: Vec<T> =
-            (0..rows).flat_map(|row| by_column.iter().map(move |column| column[row])).collect();
-        write_array(&matrix, &[rows, columns], &by_row)?;
-        write_array(&measurements, &[rows], &problem.measurements)?;
-        signal.map(|signal| write_array(&signal, &[columns], &problem.signal)).transpose()?;
-        session.finish(format_args!("made a {rows}×{columns} problem with {sparsity} nonzeros"))
     }
 }

@@ -1,14 +1,15 @@
 //! The `sparsewarp` program.
 
+mod chart;
 mod generate;
 mod graph;
 mod help;
-#[allow(dead_code, reason = "the sensing commands are moving over to it")]
 mod input;
 mod interrupt;
 mod machine;
 mod output;
 mod parity;
+mod plot;
 mod sensing;
 mod session;
 mod table;
@@ -59,6 +60,16 @@ enum Command {
     Recover(sensing::Recover),
     /// Shrink or drop the small values of an array
     Threshold(sensing::Threshold),
+    /// Flatten the noise in a signal or a picture, by total variation
+    Denoise(sensing::Denoise),
+    /// Fill in the unknown cells of a matrix of low rank
+    Complete(sensing::Complete),
+    /// Take compressed measurements of a picture
+    Sense(sensing::Sense),
+    /// Recover a picture from the measurements that `sense` took
+    Reconstruct(sensing::Reconstruct),
+    /// Measure how sparse a signal must be for a solver to recover it
+    Phase(sensing::Phase),
     /// Make seeded inputs
     #[command(subcommand)]
     Generate(generate::Generate),
@@ -108,6 +119,11 @@ fn run(Cli { command, common }: Cli) -> anyhow::Result<Outcome> {
         Command::Apsp(command) => command.run(&common),
         Command::Recover(command) => command.run(&common),
         Command::Threshold(command) => command.run(&common),
+        Command::Denoise(command) => command.run(&common),
+        Command::Complete(command) => command.run(&common),
+        Command::Sense(command) => command.run(&common),
+        Command::Reconstruct(command) => command.run(&common),
+        Command::Phase(command) => command.run(&common),
         Command::Generate(command) => command.run(&common),
         Command::Devices => machine::devices(&common),
         Command::Ptx(command) => command.run(&common),

@@ -68,7 +68,6 @@ impl Destination {
 
     /// As [`new`](Self::new), for content of one kind: `png`, `npz` or `svg`. Another extension is
     /// wrong usage, and so is a terminal.
-    #[allow(dead_code, reason = "the sensing commands are moving over to it")]
     pub fn of_kind(path: Option<&Path>, kind: &str) -> Result<Self> {
         let destination = Self::new(path)?;
         match destination.extension() {

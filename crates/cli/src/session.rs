@@ -11,7 +11,6 @@ use ptx_launch::{Device, Progress, Real, Stop};
 use serde_json::{Map, Value};
 
 use crate::input::TextOptions;
-pub use crate::input::read;
 use crate::output::Destination;
 use crate::table::Results;
 use crate::terminal::{Bar, tell};

@@ -37,7 +37,7 @@ pub(crate) fn multiply(
         return Ok(output);
     };
     let (mut products, input, mut output) =
-        (matrix.on_gpu(gpu)?, gpu.upload(input)?, gpu.allocate(len)?);
+        (matrix.on_gpu(gpu, 1)?, gpu.upload(input)?, gpu.allocate(len)?);
     for _ in 0..repeats {
         match transposed {
             true => products.apply_adjoint(&input, &mut output)?,

@@ -1,24 +1,60 @@
 //! The compressed sensing commands, and the loading that they share.
 
+mod complete;
+mod denoise;
+mod generate;
+mod image;
+mod iterative;
+mod phase;
+mod reconstruct;
 mod recover;
+mod sense;
+mod sensed;
+mod solver;
 mod threshold;
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use formats::Array;
+use formats::{Array, SparseArray};
 use ptx_launch::Real;
 
+pub use complete::Complete;
+pub use denoise::Denoise;
+pub use generate::{LowRank, Problem, RadialMask};
+pub use phase::Phase;
+pub use reconstruct::Reconstruct;
 pub use recover::Recover;
+pub use sense::Sense;
 pub use threshold::Threshold;
 
 use crate::session::{Common, Precision};
 
-/// Single precision is used if asked for, or if every input is stored in it.
-fn wants_f32(common: &Common, inputs: &[&Array]) -> bool {
-    common.precision.map_or_else(
-        || inputs.iter().all(|array| array.is_f32()),
-        |precision| precision == Precision::F32,
+/// Single precision is used if asked for, or if nothing is asked and the input is stored in it.
+fn wants_f32(common: &Common, input_is_f32: bool) -> bool {
+    common.precision.map_or(input_is_f32, |precision| precision == Precision::F32)
+}
+
+/// Calls `self.run_in::<T>(…)` in the precision that [`wants_f32`] picks.
+macro_rules! run_in {
+    ($job:expr, $common:expr, $input_is_f32:expr, $($argument:expr),*) => {
+        match $crate::sensing::wants_f32($common, $input_is_f32) {
+            true => $job.run_in::<f32>($($argument),*),
+            false => $job.run_in::<f64>($($argument),*),
+        }
+    };
+}
+use run_in;
+
+fn unusable<T: Real>(value: f64, index: &[usize], role: &str, path: &Path) -> anyhow::Error {
+    let fault = if value.is_finite() {
+        format!("{value:e} overflows {}", T::NAME)
+    } else {
+        format!("there is {value}")
+    };
+    anyhow::anyhow!(
+        "cannot use the {role} {}: {fault} at index {index:?}, counting from 0",
+        path.display()
     )
 }
 
@@ -33,10 +69,41 @@ fn finite_values<T: Real>(array: &Array, role: &str, path: &Path) -> Result<Vec<
     for axis in index.iter_mut().rev() {
         (*axis, rest) = (rest % *axis, rest / *axis);
     }
-    let fault = if value.is_finite() {
-        format!("{value:e} overflows {}", T::NAME)
-    } else {
-        format!("there is {value}")
+    Err(unusable::<T>(value, &index, role, path))
+}
+
+/// A matrix's (row, column, value) entries, all finite in `T`.
+fn finite_entries<T: Real>(
+    entries: impl Iterator<Item = (usize, usize, f64)>,
+    path: &Path,
+) -> Result<Vec<(usize, usize, T)>> {
+    let convert = |(row, column, value)| match T::of(value) {
+        rounded if rounded.is_finite() => Ok((row, column, rounded)),
+        _ => Err(unusable::<T>(value, &[row, column], "matrix", path)),
     };
-    bail!("cannot use the {role} {}: {fault} at index {index:?}, counting from 0", path.display())
+    entries.map(convert).collect()
+}
+
+fn listed_entries(matrix: &SparseArray) -> impl Iterator<Item = (usize, usize, f64)> {
+    matrix.entries.iter().map(|&(row, column, value)| (row as usize, column as usize, value))
+}
+
+fn matrix_shape(array: &Array, path: &Path) -> Result<[usize; 2]> {
+    match *array.shape() {
+        [rows, columns] => Ok([rows, columns]),
+        ref shape => {
+            bail!("the matrix {} has the shape {shape:?}, but needs two dimensions", path.display())
+        }
+    }
+}
+
+/// Splits row-major values into `count` columns.
+fn columns_of<T: Copy>(values: &[T], count: usize) -> Vec<Vec<T>> {
+    (0..count).map(|column| values.iter().skip(column).step_by(count).copied().collect()).collect()
+}
+
+/// Joins columns of one length into row-major values.
+fn rows_of<T: Copy>(columns: &[impl AsRef<[T]>]) -> Vec<T> {
+    let len = columns.first().map_or(0, |column| column.as_ref().len());
+    (0..len).flat_map(|row| columns.iter().map(move |column| column.as_ref()[row])).collect()
 }

@@ -2,102 +2,69 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use clap::{Args, ValueEnum};
-use compressed_sensing::{Amp, DenseMatrix, Iht, Recovery};
-use formats::Array;
-use ptx_launch::{Device, Real, Stop};
+use anyhow::{Result, bail};
+use clap::Args;
+use compressed_sensing::{DenseMatrix, Operator, Recovery, SparseMatrix};
+use formats::{Array, StoredArray};
+use ptx_launch::Real;
+use serde_json::Value;
 
-use super::{finite_values, wants_f32};
-use crate::session::{Common, Outcome, Session, Usage, With, read};
+use super::iterative::{Limits, all_signals, finish, limited};
+use super::solver::{Method, SolverOptions};
+use super::{
+    columns_of, finite_entries, finite_values, listed_entries, matrix_shape, rows_of, run_in,
+};
+use crate::chart::{Chart, Marks, Series};
+use crate::plot::{Plot, PlotOption};
+use crate::session::{Common, Outcome, Session};
 use crate::table::{Results, write_array};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Method {
-    /// Iterative hard thresholding, for a known sparsity
-    Iht,
-    /// Approximate message passing, for a random matrix and an unknown sparsity
-    Amp,
-}
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Recover {
-    /// The matrix A: .npy, delimited text or Matrix Market
+    /// The matrix A: .npy, delimited text or Matrix Market, which may be sparse
     #[arg(long, value_name = "A")]
     matrix: PathBuf,
     /// The measurements y = Ax: a vector, or a column for each signal
     #[arg(long, value_name = "Y")]
     measurements: PathBuf,
-    /// The solver
-    #[arg(long)]
-    method: Method,
-    /// iht: the most nonzero entries that x may have
-    #[arg(long, value_name = "K", required_if_eq("method", "iht"))]
+    #[command(flatten)]
+    solver: SolverOptions,
+    /// htp, iht, omp: the most nonzero entries that x may have
+    #[arg(long, value_name = "K", required_if_eq_any([("method", "htp"), ("method", "iht"), ("method", "omp")]))]
     sparsity: Option<usize>,
-    /// iht: always step by MU times the gradient, on the matrix as it is
-    #[arg(long, value_name = "MU")]
-    step: Option<f64>,
-    /// amp: the share of the previous iterate that each new one keeps [default: 0.1]
-    #[arg(long, value_name = "D")]
-    damping: Option<f64>,
-    /// Stop when |y - Ax| / |y| is at most this, or x has settled to within it [default: 1e-10; in f32, 1e-6]
-    #[arg(long, value_name = "T")]
-    tolerance: Option<f64>,
-    /// Give up after this many iterations [default: 1000]
+    /// lasso, fista: write a column for each of N lambdas, from the least that gives x = 0 down
     #[arg(long, value_name = "N")]
-    max_iterations: Option<usize>,
-}
-
-enum Solver {
-    Iht(Iht),
-    Amp(Amp),
-}
-
-impl Solver {
-    fn run<T: Real>(
-        &self,
-        device: &Device,
-        matrix: &DenseMatrix<T>,
-        y: &[T],
-    ) -> Result<Recovery<T>> {
-        Ok(match self {
-            Self::Iht(iht) => iht.run(device, matrix, y),
-            Self::Amp(amp) => amp.run(device, matrix, y),
-        }?)
-    }
+    path: Option<usize>,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    plot: PlotOption,
 }
 
 impl Recover {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
-        let (results, session) =
-            (common.results()?, Session::start(common, common.open_device()?)?);
-        let solver = self.solver(&session)?;
-        let arrays = [&read(&self.matrix, Array::read)?, &read(&self.measurements, Array::read)?];
-        let run =
-            if wants_f32(common, &arrays) { Self::run_in::<f32> } else { Self::run_in::<f64> };
-        run(self, session, &results, &solver, arrays)
+        self.solver.check()?;
+        self.solver.only_for(&Method::WITH_SPARSITY, "--sparsity", self.sparsity.is_some())?;
+        self.solver.only_for(&Method::WITH_LAMBDA, "--path", self.path.is_some())?;
+        let (results, plot) = (common.results()?, self.plot.open()?);
+        let session = Session::start(common, common.open_device()?)?;
+        let (a, y) = (session.read_matrix(&self.matrix)?, session.read_array(&self.measurements)?);
+        let is_f32 = y.is_f32() && matches!(&a, StoredArray::Dense(a) if a.is_f32());
+        run_in!(self, common, is_f32, session, &results, &plot, a, &y)
     }
 
-    fn solver(&self, session: &Session<'_>) -> Result<Solver> {
-        Ok(match (self.method, self.sparsity, self.step, self.damping) {
-            (Method::Iht, Some(sparsity), step, None) => Solver::Iht(
-                Iht::new(sparsity)
-                    .with(step, Iht::step)
-                    .with(self.tolerance, Iht::tolerance)
-                    .with(self.max_iterations, Iht::max_iterations)
-                    .with(session.progress(), Iht::on_progress),
-            ),
-            (Method::Amp, None, None, damping) => Solver::Amp(
-                Amp::default()
-                    .with(damping, Amp::damping)
-                    .with(self.tolerance, Amp::tolerance)
-                    .with(self.max_iterations, Amp::max_iterations)
-                    .with(session.progress(), Amp::on_progress),
-            ),
-            (Method::Iht, ..) => bail!(Usage("--damping is only for --method amp".into())),
-            (Method::Amp, ..) => {
-                bail!(Usage("--sparsity and --step are only for --method iht".into()))
+    fn operator<T: Real>(&self, stored: StoredArray) -> Result<Box<dyn Operator<T>>> {
+        Ok(match stored {
+            StoredArray::Dense(array) => {
+                let [rows, columns] = matrix_shape(&array, &self.matrix)?;
+                let values = finite_values::<T>(&array, "matrix", &self.matrix)?;
+                drop(array);
+                Box::new(DenseMatrix::from_rows(rows, columns, &values)?)
+            }
+            StoredArray::Sparse(matrix) => {
+                let entries = finite_entries(listed_entries(&matrix), &self.matrix)?;
+                Box::new(SparseMatrix::from_entries(matrix.rows, matrix.columns, &entries)?)
             }
         })
     }
@@ -106,60 +73,66 @@ impl Recover {
         &self,
         mut session: Session<'_>,
         results: &Results,
-        solver: &Solver,
-        [a, y]: [&Array; 2],
+        plot: &Plot,
+        a: StoredArray,
+        y: &Array,
     ) -> Result<Outcome> {
-        let &[rows, columns] = a.shape() else {
-            bail!(
-                "the matrix {} has the shape {:?}, but needs two dimensions",
-                self.matrix.display(),
-                a.shape()
-            );
-        };
-        let (signals, shape) = match *y.shape() {
-            [len] if len == rows => (1, vec![columns]),
-            [len, signals] if len == rows && signals > 0 => (signals, vec![columns, signals]),
-            [1, len] if len == rows => (1, vec![columns]),
+        let operator = self.operator::<T>(a)?;
+        let ((rows, columns), name) = (operator.shape(), self.measurements.display());
+        let signals = match *y.shape() {
+            [len, signals] if len == rows && signals > 0 => Some(signals),
+            [len] | [1, len] if len == rows => None,
             ref shape => bail!(
-                "the measurements {} have the shape {shape:?}, but the matrix has {rows} rows",
-                self.measurements.display()
+                "the measurements {name} have the shape {shape:?}, but the matrix has {rows} rows"
             ),
         };
-        let matrix =
-            DenseMatrix::from_rows(rows, columns, &finite_values::<T>(a, "matrix", &self.matrix)?)?;
-        let y = finite_values::<T>(y, "measurements", &self.measurements)?;
-
-        let found = session.compute(|device| {
-            let solve = |signal: usize| {
-                let found = solver.run(
-                    device,
-                    &matrix,
-                    &y[signal..].iter().copied().step_by(signals).collect::<Vec<_>>(),
-                );
-                if signals == 1 { found } else { found.with_context(|| format!("signal {signal}")) }
-            };
-            (0..signals).map(solve).collect::<Result<Vec<_>>>()
-        })?;
-        let x: Vec<T> =
-            (0..columns).flat_map(|i| found.iter().map(move |found| found.signal[i])).collect();
-        write_array(results, &shape, &x)?;
-
-        let unfinished = found.iter().map(|found| found.stop).find(|stop| !stop.is_converged());
-        let stop = unfinished
-            .or(found.iter().map(|found| found.stop).find(|&stop| stop == Stop::Settled))
-            .unwrap_or(Stop::Converged);
-        let iterations = found.iter().map(|found| found.iterations).max().unwrap_or(0);
-        let summary = session.record_stop(
-            stop,
-            iterations,
-            found.iter().map(|found| found.residual).fold(0.0, f64::max),
+        let batch = columns_of(
+            &finite_values::<T>(y, "measurements", &self.measurements)?,
+            signals.unwrap_or(1),
         );
-        if stop == Stop::Settled {
-            session.common.say(
-                "note: a residual remains: the measurements are noisy, or too few for this signal",
-            );
+        if self.path.is_some() && batch.len() > 1 {
+            bail!("--path takes one signal, but the measurements {name} hold {}", batch.len());
         }
-        session.finish(summary)?;
-        Ok(if unfinished.is_some() { Outcome::NotConverged } else { Outcome::Done })
+
+        let (progress, limits) = (plot.progress(&session), &self.limits);
+        let found = session.compute(|device| match self.path {
+            Some(points) => Ok(limited!(self.solver.lasso(), limits, progress)
+                .run_path(device, &*operator, &batch[0], points)?),
+            None => all_signals(self.solver.run(
+                (self.sparsity.unwrap_or(0), limits),
+                progress,
+                device,
+                &*operator,
+                &batch,
+            )?),
+        })?;
+        let x = rows_of(&found.iter().map(|found| &found.signal).collect::<Vec<_>>());
+        write_array(
+            results,
+            &Vec::from_iter([columns].into_iter().chain(self.path.or(signals))),
+            &x,
+        )?;
+        let measure = if found[0].gap.is_some() { "duality gap" } else { "residual" };
+        plot.write(measure, || Some(signal_chart(&found[found.len() - 1], found.len())))?;
+
+        match found.iter().filter_map(|found| found.lambda).collect::<Vec<_>>()[..] {
+            [] => {}
+            [lambda] => session.record("lambda", lambda),
+            ref lambdas => session.record("lambda", Value::from(lambdas)),
+        }
+        let nonzeros = x.iter().filter(|&&value| value != T::zero()).count();
+        session.record("nonzeros", nonzeros);
+        finish(session, &found, &format!(": {nonzeros} nonzeros"))
     }
+}
+
+fn signal_chart<T: Real>(found: &Recovery<T>, count: usize) -> Chart {
+    let title = if count == 1 {
+        "Recovered signal".to_owned()
+    } else {
+        format!("Recovered signal, the last of {count}")
+    };
+    let series =
+        vec![Series::of_values("x", Marks::Stems, found.signal.iter().map(|value| value.widen()))];
+    Chart { title, axes: ["position", "value"], exponents: false, series }
 }

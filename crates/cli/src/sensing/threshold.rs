@@ -8,7 +8,7 @@ use compressed_sensing::{hard_threshold, keep_largest, soft_threshold};
 use formats::Array;
 use ptx_launch::Real;
 
-use super::{finite_values, wants_f32};
+use super::{finite_values, run_in};
 use crate::session::{Common, Outcome, Session};
 use crate::table::{Results, write_array};
 
@@ -33,9 +33,7 @@ impl Threshold {
         let (results, session) =
             (common.results()?, Session::start(common, common.open_device()?)?);
         let array = session.read_array(&self.array)?;
-        let run =
-            if wants_f32(common, &[&array]) { Self::run_in::<f32> } else { Self::run_in::<f64> };
-        run(self, session, &results, &array)
+        run_in!(self, common, array.is_f32(), session, &results, &array)
     }
 
     fn run_in<T: Real>(

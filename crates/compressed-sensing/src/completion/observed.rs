@@ -77,11 +77,11 @@ impl<T: Real> Observed<T> {
         Ok(Self { length: norm(&rows.values), rows, columns, share, unit })
     }
 
-    /// A little above the rank whose degrees of freedom use up the observations. A fit that needs
-    /// more has found no low rank, and would only grow costlier.
+    /// Twice the rank whose degrees of freedom use up the observations, to allow for a passing excess.
+    /// A fit that needs more has found no low rank, and would only grow costlier.
     pub fn greatest_rank(&self) -> usize {
         let (entries, sides) =
             (self.rows.values.len() as f64, (self.rows.count() + self.columns.count()) as f64);
-        ((sides - (sides * sides - 4.0 * entries).max(0.0).sqrt()) / 2.0) as usize + 8
+        (sides - (sides * sides - 4.0 * entries).max(0.0).sqrt()) as usize + 16
     }
 }

@@ -131,6 +131,14 @@ pub trait GpuOperator<T> {
         output: &mut Buffer<T>,
     ) -> Result<()>;
 
+    fn apply(&mut self, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()> {
+        self.multiply(Direction::Forward, x, y)
+    }
+
+    fn apply_adjoint(&mut self, y: &Buffer<T>, x: &mut Buffer<T>) -> Result<()> {
+        self.multiply(Direction::Adjoint, y, x)
+    }
+
     /// Sets x = Aᵀy, at least where `support` is not zero.
     fn adjoint_on_support(
         &mut self,
@@ -138,7 +146,7 @@ pub trait GpuOperator<T> {
         y: &Buffer<T>,
         x: &mut Buffer<T>,
     ) -> Result<()> {
-        self.multiply(Direction::Adjoint, y, x)
+        self.apply_adjoint(y, x)
     }
 }
 

@@ -5,7 +5,7 @@ use ptx_launch::{Buffer, Gpu, Grid, Real};
 use super::kernels::{Curvature, Residual};
 use super::{Batch, Problem, Status, Sum, Vectors};
 use crate::error::Result;
-use crate::operator::{Direction, GpuOperator};
+use crate::operator::GpuOperator;
 
 pub(crate) struct DeviceBatch<T> {
     pub gpu: Gpu,
@@ -70,7 +70,7 @@ impl<T: Real> DeviceBatch<T> {
 
     /// candidate = Aᵀ residual
     pub fn correlate(&mut self) -> Result<()> {
-        self.operator.multiply(Direction::Adjoint, &self.residual, &mut self.candidate)
+        self.operator.apply_adjoint(&self.residual, &mut self.candidate)
     }
 
     /// The same, at least where `support` is not zero.
@@ -80,7 +80,7 @@ impl<T: Real> DeviceBatch<T> {
 
     /// product = A signal
     pub fn measure(&mut self) -> Result<()> {
-        self.operator.multiply(Direction::Forward, &self.signal, &mut self.product)
+        self.operator.apply(&self.signal, &mut self.product)
     }
 
     /// residual = y − A signal

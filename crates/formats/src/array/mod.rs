@@ -100,6 +100,15 @@ impl Array {
         }
     }
 
+    /// The values one by one, for an array too large to copy.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        (0..self.shape.iter().product()).map(|i: usize| match &self.values {
+            Values::Single(values) => values[i].into(),
+            Values::Double(values) => values[i],
+            Values::Indices(values) => values[i].into(),
+        })
+    }
+
     /// The values, if each is exactly a `u32`, whatever type it was stored in.
     pub fn to_indices(&self) -> Option<Vec<u32>> {
         let exact = |value: f64| Some(value as u32).filter(|&index| f64::from(index) == value);

@@ -1,0 +1,111 @@
+//! Signals and pictures, from and to PNG files or arrays.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use formats::Picture;
+use ptx_launch::Real;
+
+use super::{columns_of, finite_values, rows_of};
+use crate::input::PictureOrArray;
+use crate::output::Destination;
+use crate::session::{Common, Session};
+use crate::table::{Results, write_array};
+
+const COLOURS: usize = 3;
+
+/// One grey plane, or three coloured ones.
+pub struct Image {
+    /// One length, or the rows and the columns.
+    pub shape: Vec<usize>,
+    pub planes: Vec<Vec<f64>>,
+    /// The value of white: 1, or an array's greatest magnitude if that is more.
+    pub white: f64,
+    /// Whether `f32` holds all that the file did.
+    pub is_f32: bool,
+    /// The PNG that this came from, for its depth and alpha.
+    source: Option<Picture>,
+}
+
+impl Image {
+    pub fn new(shape: Vec<usize>, white: f64) -> Self {
+        Self { shape, planes: Vec::new(), white, is_f32: false, source: None }
+    }
+
+    pub fn read(session: &Session<'_>, role: &str, path: &Path) -> Result<Self> {
+        let array = match session.read_picture_or_array(path)? {
+            PictureOrArray::Array(array) => array,
+            PictureOrArray::Picture(picture) => {
+                let (shape, planes) =
+                    (vec![picture.rows(), picture.columns()], picture.planes().to_vec());
+                return Ok(Self { shape, planes, white: 1.0, is_f32: true, source: Some(picture) });
+            }
+        };
+        let (shape, planes) = match array.shape() {
+            shape @ ([_] | [_, _]) if !shape.contains(&0) => (shape, 1),
+            [shape @ .., COLOURS] if shape.len() == 2 && !shape.contains(&0) => (shape, COLOURS),
+            shape => bail!(
+                "the {role} {} has the shape {shape:?}, but must be a signal, a grey picture, or rows × columns × 3",
+                path.display()
+            ),
+        };
+        let values = finite_values::<f64>(&array, role, path)?;
+        let white = values.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
+        Ok(Self {
+            planes: columns_of(&values, planes),
+            is_f32: array.is_f32(),
+            ..Self::new(shape.to_vec(), white)
+        })
+    }
+
+    pub fn planes_in<T: Real>(&self) -> Result<Vec<Vec<T>>> {
+        ensure!(T::of(self.white).is_finite(), "the value {:e} overflows {}", self.white, T::NAME);
+        Ok(self.planes.iter().map(|plane| plane.iter().copied().map(T::of).collect()).collect())
+    }
+
+    /// The peak signal-to-noise ratio of other planes against these, in decibels.
+    pub fn psnr<T: Real>(&self, planes: &[&[T]]) -> f64 {
+        let pairs = self.planes.iter().flatten().zip(planes.iter().copied().flatten());
+        let squares: f64 =
+            pairs.map(|(truth, value)| ((truth - value.widen()) / self.white).powi(2)).sum();
+        -10.0 * (squares / (self.planes.len() * self.planes[0].len()) as f64).log10()
+    }
+}
+
+/// Where a picture goes: a PNG file, or an array.
+pub enum ImageOutput {
+    Png(Destination),
+    Array(Results),
+}
+
+impl ImageOutput {
+    pub fn new(common: &Common) -> Result<Self> {
+        let destination = common.destination()?;
+        match destination.extension().as_deref() {
+            Some("png") => Ok(Self::Png(destination)),
+            _ => common.results().map(Self::Array),
+        }
+    }
+
+    /// Writes planes with the shape, white, depth and alpha of `like`.
+    pub fn write<T: Real>(&self, like: &Image, planes: &[&[T]]) -> Result<()> {
+        let destination = match self {
+            Self::Png(destination) => destination,
+            Self::Array(results) => {
+                let colours = Some(planes.len()).filter(|&count| count > 1);
+                let shape: Vec<usize> = like.shape.iter().copied().chain(colours).collect();
+                return write_array(results, &shape, &rows_of(planes));
+            }
+        };
+        let planes = planes
+            .iter()
+            .map(|plane| plane.iter().map(|value| value.widen() / like.white).collect())
+            .collect();
+        let picture = match (&like.source, &like.shape[..]) {
+            (Some(source), _) => source.with_planes(planes),
+            (None, &[rows, columns]) => Picture::new(rows, columns, planes),
+            (None, shape) => Picture::new(1, shape[0], planes),
+        }?;
+        destination.write(|out| picture.write_png(out))
+    }
+}

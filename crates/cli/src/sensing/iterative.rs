@@ -1,0 +1,71 @@
+//! What the iterative commands share: their limits, and how they end.
+
+use anyhow::{Context, Result};
+use clap::Args;
+use compressed_sensing::{Error, Recovery};
+use ptx_launch::Stop;
+
+use crate::session::{Outcome, Session};
+
+#[derive(Args, Clone, Copy)]
+pub struct Limits {
+    /// Stop when the relative residual or duality gap is at most this [default: the solver's own]
+    #[arg(long, value_name = "T")]
+    pub tolerance: Option<f64>,
+    /// Give up after this many iterations [default: the solver's own]
+    #[arg(long, value_name = "N")]
+    pub max_iterations: Option<usize>,
+}
+
+/// Applies the [`Limits`], and a progress callback if there is one, to any solver.
+macro_rules! limited {
+    ($solver:expr, $options:expr, $progress:expr) => {{
+        use $crate::session::With as _;
+        $solver
+            .with($options.tolerance, |solver, tolerance| solver.tolerance(tolerance))
+            .with($options.max_iterations, |solver, most| solver.max_iterations(most))
+            .with($progress, |solver, progress| solver.on_progress(progress))
+    }};
+}
+pub(super) use limited;
+
+/// Fails if any signal did, and names it.
+pub fn all_signals<T>(outcomes: Vec<Result<Recovery<T>, Error>>) -> Result<Vec<Recovery<T>>> {
+    let alone = outcomes.len() == 1;
+    let named = outcomes.into_iter().enumerate().map(|(signal, outcome)| match alone {
+        true => Ok(outcome?),
+        false => outcome.with_context(|| format!("signal {signal}, counting from 0")),
+    });
+    named.collect()
+}
+
+pub fn outcome(stop: Stop) -> Outcome {
+    if stop.is_converged() { Outcome::Done } else { Outcome::NotConverged }
+}
+
+/// Reports the worst of the signals, and ends the job. `more` is added to the summary.
+pub fn finish<T>(mut session: Session<'_>, found: &[Recovery<T>], more: &str) -> Result<Outcome> {
+    let stops = || found.iter().map(|found| found.stop);
+    let worst =
+        stops().find(|stop| !stop.is_converged()).or(stops().find(|&stop| stop == Stop::Settled));
+    let (stop, iterations) =
+        (worst.unwrap_or(Stop::Converged), found.iter().map(|found| found.iterations).max());
+    let residual = found.iter().map(|found| found.residual).fold(0.0, f64::max);
+    let mut summary = session.record_stop(stop, iterations.unwrap_or(0), residual);
+    if let Some(gap) = found.iter().filter_map(|found| found.gap).reduce(f64::max) {
+        session.record("gap", gap);
+        summary += &format!(" and gap {gap:.1e}");
+    }
+    let unfinished = stops().filter(|stop| !stop.is_converged()).count();
+    if unfinished > 0 && found.len() > 1 {
+        session
+            .common
+            .say(format_args!("note: {unfinished} of {} signals did not converge", found.len()));
+    }
+    if stop == Stop::Settled {
+        session.common.say(
+            "note: a residual remains: the measurements are noisy, or too few for this signal",
+        );
+    }
+    session.finish(summary + more).map(|_| outcome(stop))
+}

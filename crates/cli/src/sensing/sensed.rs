@@ -1,0 +1,145 @@
+//! The `.npz` file that `sense` writes and `reconstruct` reads. It describes its own operator.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use compressed_sensing::{Operator, Subsampled};
+use formats::{Array, read_npz, write_npz};
+use ptx_launch::Real;
+
+use super::{columns_of, finite_values};
+use crate::input::read;
+use crate::output::Destination;
+
+const VERSION: u32 = 1;
+
+pub enum Sampling {
+    /// Coefficients of the DCT, after flipping signs.
+    Dct {
+        positions: Vec<usize>,
+        signs: Vec<f32>,
+    },
+    Fourier {
+        positions: Vec<usize>,
+    },
+}
+
+impl Sampling {
+    pub fn operator<T: Real>(&self, shape: &[usize]) -> Result<Subsampled<T>> {
+        Ok(match self {
+            Self::Dct { positions, signs } => {
+                let signs: Vec<T> = signs.iter().map(|&sign| T::of(sign.into())).collect();
+                Subsampled::dct(shape, positions)?.with_signs(&signs)?
+            }
+            Self::Fourier { positions } => Subsampled::fourier(shape, positions)?,
+        })
+    }
+}
+
+pub struct Sensed {
+    pub shape: Vec<usize>,
+    pub white: f64,
+    pub sampling: Sampling,
+    /// A column for each plane.
+    pub measurements: Array,
+}
+
+/// The most pixels for each measurement. A file that claims more asks for memory out of all
+/// proportion to its size, for a picture that could not be recovered.
+pub const MOST_PIXELS_FOR_A_MEASUREMENT: usize = 10_000;
+
+fn indices(values: &[usize]) -> Array {
+    Array::from_indices(values.iter().map(|&value| value as u32).collect())
+}
+
+impl Sensed {
+    pub fn write(&self, destination: &Destination) -> Result<()> {
+        let mut arrays = vec![
+            ("version", Array::from_indices(vec![VERSION])),
+            ("shape", indices(&self.shape)),
+            ("white", Array::new(&[1], vec![self.white])?),
+        ];
+        match &self.sampling {
+            Sampling::Dct { positions, signs } => {
+                arrays.extend([
+                    ("dct_positions", indices(positions)),
+                    ("signs", Array::new(&self.shape, signs.clone())?),
+                ]);
+            }
+            Sampling::Fourier { positions } => {
+                arrays.push(("fourier_positions", indices(positions)))
+            }
+        }
+        let arrays: Vec<_> = arrays
+            .iter()
+            .map(|(name, array)| (*name, array))
+            .chain([("measurements", &self.measurements)])
+            .collect();
+        destination.write(|out| write_npz(out, &arrays))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let arrays = read(path, read_npz)?;
+        let parse = || {
+            let array = |name: &str| {
+                arrays
+                    .get(name)
+                    .with_context(|| format!("it has no `{name}`, so `sense` did not write it"))
+            };
+            let whole_numbers = |name: &str| -> Result<Vec<usize>> {
+                let values = array(name)?
+                    .to_indices()
+                    .with_context(|| format!("its `{name}` is not whole numbers"))?;
+                Ok(values.into_iter().map(|value| value as usize).collect())
+            };
+            let version = whole_numbers("version")?;
+            ensure!(
+                version == [VERSION as usize],
+                "its version is {version:?}, and this release reads {VERSION}"
+            );
+            let (shape, measurements) = (whole_numbers("shape")?, array("measurements")?.clone());
+            let &[count, 1 | 3] = measurements.shape() else {
+                bail!(
+                    "its measurements have the shape {:?}, but need one column or three",
+                    measurements.shape()
+                );
+            };
+            let pixels = shape.iter().fold(1usize, |pixels, &len| pixels.saturating_mul(len));
+            ensure!(
+                pixels / MOST_PIXELS_FOR_A_MEASUREMENT <= count,
+                "it claims the shape {shape:?} from {count} measurements"
+            );
+            let [white @ 1.0..=f64::MAX] = array("white")?.to_vec()[..] else {
+                bail!("its `white` is not one number of 1 or more")
+            };
+            let sampling = match arrays.contains_key("fourier_positions") {
+                true => Sampling::Fourier { positions: whole_numbers("fourier_positions")? },
+                false => Sampling::Dct {
+                    positions: whole_numbers("dct_positions")?,
+                    signs: array("signs")?.to_vec(),
+                },
+            };
+            Ok(Self { shape, white, sampling, measurements })
+        };
+        parse().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// The operator, and each plane's measurements.
+    pub fn problem<T: Real>(&self, path: &Path) -> Result<(Subsampled<T>, Vec<Vec<T>>)> {
+        let operator = self
+            .sampling
+            .operator(&self.shape)
+            .with_context(|| format!("cannot use {}", path.display()))?;
+        let (expected, shape) = (operator.shape().0, self.measurements.shape());
+        ensure!(
+            shape[0] == expected,
+            "{} has {} measurements, but its positions give {expected}",
+            path.display(),
+            shape[0]
+        );
+        Ok((
+            operator,
+            columns_of(&finite_values(&self.measurements, "measurements in", path)?, shape[1]),
+        ))
+    }
+}
