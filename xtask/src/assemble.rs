@@ -50,6 +50,14 @@ fn resources(module: &Module) -> Result<Resources> {
     Ptxas::knowing(sm).next().context("no ptxas knows this target")?.assemble(&module.text(), sm)
 }
 
+pub fn list(name: &str, sm: u32) -> Result<()> {
+    let module = find(name)?.module(sm);
+    let sm = module.target().sm();
+    let ptxas = Ptxas::knowing(sm).next().context("no ptxas knows this target")?;
+    print!("{}", ptxas.disassemble(&module.text(), sm)?);
+    Ok(())
+}
+
 pub fn inspect(name: Option<&str>, sm: u32) -> Result<()> {
     let Some(name) = name else {
         println!(

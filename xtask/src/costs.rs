@@ -32,21 +32,28 @@ fn print_profile(row: &Row) {
     }
 }
 
-/// The adds and mins in Floyd-Warshall's inner loop, and all its machine instructions.
-fn min_plus_instructions() -> Result<[usize; 2]> {
-    let opcodes = inner_loop(&crate::assemble::find("fw_rest")?.ptx(90), 90, "FADD")?;
-    let useful = opcodes.iter().filter(|opcode| ["FADD", "FMNMX"].contains(&opcode.as_str()));
+/// Floyd-Warshall's inner loops, by the sign of the weights and the minimum that each uses.
+const MIN_PLUS_LOOPS: [(&str, &str); 2] =
+    [("any weights", "FMNMX"), ("no negative weight", "VIMNMX3")];
+
+/// The adds and mins in the loop that uses this minimum, and all its machine instructions.
+fn min_plus_instructions(minimum: &str) -> Result<[usize; 2]> {
+    let opcodes = inner_loop(&crate::assemble::find("fw_rest")?.ptx(90), 90, minimum)?;
+    let useful = opcodes.iter().filter(|opcode| ["FADD", minimum].contains(&opcode.as_str()));
     Ok([useful.count(), opcodes.len()])
 }
 
 pub fn report(profile: bool, check: bool) -> Result<()> {
-    let ([useful, all], mut rows) = (min_plus_instructions()?, costs::table()?);
+    let mut rows = costs::table()?;
     let mut table = format!("{}\n", Row::HEADER);
     table.extend(rows.iter().map(|row| format!("{row}\n")));
-    table += &format!(
-        "| Floyd-Warshall, inner loop for sm_90 | adds and mins | {useful} | {all} machine instructions | {}% | {USEFUL_PERCENT}% |\n",
-        100 * useful / all
-    );
+    for (weights, minimum) in MIN_PLUS_LOOPS {
+        let [useful, all] = min_plus_instructions(minimum)?;
+        table += &format!(
+            "| Floyd-Warshall's inner loop, {weights} | adds and mins | {useful} | {all} machine instructions | {}% | {USEFUL_PERCENT}% |\n",
+            100 * useful / all
+        );
+    }
     print!("{table}");
     if profile {
         rows.dedup_by(|a, b| a.job == b.job);
@@ -62,7 +69,9 @@ mod tests {
     #[test]
     #[ignore = "needs `cargo xtask tools`"]
     fn floyd_warshall_s_inner_loop_is_nearly_all_adds_and_mins() {
-        let [useful, all] = min_plus_instructions().unwrap();
-        assert!(100 * useful >= USEFUL_PERCENT * all, "{useful} of {all}");
+        for (weights, minimum) in MIN_PLUS_LOOPS {
+            let [useful, all] = min_plus_instructions(minimum).unwrap();
+            assert!(100 * useful >= USEFUL_PERCENT * all, "{weights}: {useful} of {all}");
+        }
     }
 }

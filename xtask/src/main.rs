@@ -32,6 +32,9 @@ enum Task {
         /// The target
         #[arg(long, default_value_t = 90)]
         sm: u32,
+        /// Print the kernel's machine code instead
+        #[arg(long, requires = "kernel")]
+        machine_code: bool,
     },
     /// Regenerate the PTX snapshots
     Ptx {
@@ -71,7 +74,10 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Tools => xtask::nvidia::install(),
         Task::Assemble { all } => assemble::every_kernel(all),
-        Task::Inspect { kernel, sm } => assemble::inspect(kernel.as_deref(), sm),
+        Task::Inspect { kernel: Some(kernel), sm, machine_code: true } => {
+            assemble::list(&kernel, sm)
+        }
+        Task::Inspect { kernel, sm, .. } => assemble::inspect(kernel.as_deref(), sm),
         Task::Ptx { check } => snapshots::update(check),
         Task::Costs { profile, check } => costs::report(profile, check),
         Task::Bench { arguments } => peers::compare(&arguments),

@@ -173,6 +173,11 @@ impl<'k, T: Float> Val<'k, T> {
         sign.binary("copysign", T::TYPE, self)
     }
 
+    /// The float with this IEEE bit pattern.
+    pub fn from_bits(bits: Val<'k, T::Bits>) -> Self {
+        bits.reinterpret()
+    }
+
     /// The IEEE bit pattern.
     pub fn to_bits(self) -> Val<'k, T::Bits> {
         self.reinterpret()

@@ -19,19 +19,15 @@ fn near_floor(
 }
 
 /// Φx for an x with no zeros, and Φᵀr.
-pub fn dense_products() -> Result<Vec<Row>> {
-    let mut table = Vec::new();
-    for [rows, columns] in [[1000, 4000], [250, 10_000]] {
-        let matrix = SparseProblem::gaussian(rows, columns, 1, 1)?.matrix;
-        for (name, transposed, len) in [("Φx", false, columns), ("Φᵀr", true, rows)] {
-            let (name, values) =
-                (format!("{name}, {rows}×{columns}"), rows * columns + rows + columns);
-            table.push(near_floor(&name, values, 1.15, |device| {
-                multiply(device, &matrix, &dense_vector(len), transposed, 1).map(drop)
-            })?);
-        }
-    }
-    Ok(table)
+pub fn dense_products(rows: usize, columns: usize) -> Result<Vec<Row>> {
+    let matrix = SparseProblem::gaussian(rows, columns, 1, 1)?.matrix;
+    let row = |name, transposed, len| {
+        let name = format!("{name}, {rows}×{columns}");
+        near_floor(&name, rows * columns + rows + columns, 1.15, |device| {
+            multiply(device, &matrix, &dense_vector(len), transposed, 1).map(drop)
+        })
+    };
+    Ok(vec![row("Φx", false, columns)?, row("Φᵀr", true, rows)?])
 }
 
 /// The named kernels that make one pass over their arrays.

@@ -15,6 +15,8 @@ parameters! {
         n: u32,
         marked: &'a mut Buffer<u32>,
         queue: Queue<'a>,
+        /// Each collection zeroes this for the next, which saves a fill between launches.
+        spare_cursor: &'a mut Buffer<u64>,
     }
 }
 
@@ -23,6 +25,7 @@ pub(crate) struct WorklistBuffers {
     n: u32,
     marked: Buffer<u32>,
     queue: QueueBuffers,
+    spare_cursor: Buffer<u64>,
     /// For kernels that call [`collect`], and for those that call [`follow`].
     pub grids: [Grid; 2],
 }
@@ -33,12 +36,14 @@ impl WorklistBuffers {
         let words = csr.rows().div_ceil(WARP as usize);
         let mut marked = gpu.allocate(words)?;
         marked.fill_bytes(if all_marked { 0xFF } else { 0 })?;
-        let grids = [Grid::strided(words), Grid::strided(csr.targets.len())];
+        // Kernels also reset state for the next round, so they must run even with no arcs.
+        let grids = [Grid::strided(words), Grid::strided(csr.targets.len().max(1))];
         Ok(Self {
             rows: csr.on(gpu)?,
             n: csr.rows() as u32,
             marked,
             queue: QueueBuffers::new(gpu, csr.rows())?,
+            spare_cursor: gpu.zeros(1)?,
             grids,
         })
     }
@@ -49,13 +54,14 @@ impl WorklistBuffers {
             n: self.n,
             marked: &mut self.marked,
             queue: self.queue.queue(),
+            spare_cursor: &mut self.spare_cursor,
         }
     }
 
-    /// The list with an empty queue, as [`collect`] needs it.
-    pub fn emptied(&mut self) -> Result<Worklist<'_>, Error> {
-        self.queue.queue().cursor.fill_bytes(0)?;
-        Ok(self.list())
+    /// The list with an empty queue, for a launch that must call [`collect`].
+    pub fn emptied(&mut self) -> Worklist<'_> {
+        std::mem::swap(self.queue.queue().cursor, &mut self.spare_cursor);
+        self.list()
     }
 
     /// Whether the latest collection found no arcs to follow.
@@ -75,6 +81,7 @@ pub(crate) fn collect<'k>(
     take: impl FnOnce(Val<'k, bool>, Val<'k, u32>) -> Val<'k, bool>,
 ) {
     let (lane, words) = (k.lane(), (list.n + (WARP - 1)) / WARP);
+    k.when(k.global_thread().eq(0), || list.spare_cursor.store(0, 0));
     k.grid_range((words + (WARP - 1)) / WARP * WARP, |index| {
         let word = list.marked.load_if(index.lt(words), index, 0);
         k.for_each_lane(word.ne(0), |owner| {

@@ -40,7 +40,9 @@ impl<T: Real> Kernel for Fill<'_, T> {
         let row = Row::load(p.rows, from, from.lt(p.n));
         k.block_range(row.len(), |i| {
             let to = p.rows.targets.load(row.begin + i);
-            distances.store(to, p.weights.load(row.begin + i).min(without_edge(to)));
+            // Adding 0 turns -0 into +0, whose bits are in order with the other distances'.
+            let weight = p.weights.load(row.begin + i) + T::zero();
+            distances.store(to, weight.min(without_edge(to)));
         });
     }
 }
@@ -102,6 +104,14 @@ fn lesser<'k, T: Real>(candidate: Val<'k, T>, current: Val<'k, T>) -> Val<'k, T>
     }
 }
 
+/// Floats with no sign order as their bits do. From sm_90 on, ptxas makes one instruction of two
+/// integer minima, so two updates cost three instructions instead of four.
+fn lesser_by_bits<'k, T: Real>(candidate: Val<'k, T>, current: Val<'k, T>) -> Val<'k, T> {
+    Val::from_bits(current.to_bits().min(candidate.to_bits()))
+}
+
+type Lesser<'k, T> = fn(Val<'k, T>, Val<'k, T>) -> Val<'k, T>;
+
 /// A thread's cells of a tile. Its i-th row is row `16 * i + y`.
 struct Cells<'k, T>([[Var<'k, T>; CELLS]; CELLS]);
 
@@ -122,18 +132,20 @@ impl<'k, T: Real> Cells<'k, T> {
     }
 
     /// For each pivot, `to_pivots` has a distance a row and `from_pivots` one a column.
-    fn relax(&self, to_pivots: &[Vec<Val<'k, T>>; CELLS], from_pivots: &[Vec<Val<'k, T>>]) {
-        let mut best = self.0.map(|row| row.map(Var::get));
-        for (pivot, from_pivot) in from_pivots.iter().enumerate() {
-            for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
-                *best = array::from_fn(|j| lesser(to_pivots[pivot] + from_pivot[j], best[j]));
+    fn relax(
+        &self,
+        to_pivots: &[Vec<Val<'k, T>>; CELLS],
+        from_pivots: &[Vec<Val<'k, T>>],
+        lesser: Lesser<'k, T>,
+    ) {
+        for (row, to_pivots) in self.0.iter().zip(to_pivots) {
+            for (j, cell) in row.iter().enumerate() {
+                // ptxas fuses two minima only if both of their sums come before them.
+                let sums = to_pivots.iter().zip(from_pivots).map(|(&to, from)| to + from[j]);
+                let sums: Vec<_> = sums.collect();
+                cell.update(|best| sums.into_iter().fold(best, |best, sum| lesser(sum, best)));
             }
         }
-        self.0
-            .as_flattened()
-            .iter()
-            .zip(best.as_flattened())
-            .for_each(|(cell, &best)| cell.set(best));
     }
 }
 
@@ -167,7 +179,7 @@ impl<T: Real> Kernel for Diagonal<'_, T> {
             }
             k.barrier();
             let to_pivot = array::from_fn(|i| vec![pivot_column.at(y).load(i as u32 * THREADS)]);
-            cells.relax(&to_pivot, &[load_cells(k, pivot_row)]);
+            cells.relax(&to_pivot, &[load_cells(k, pivot_row)], lesser);
             k.barrier();
         });
         cells.store(k, tile);
@@ -188,8 +200,8 @@ fn stage<'k, T: Real>(k: &'k Emitter, from: Tile<'k, T>, to: Ptr<'k, T>, rows: u
 fn relax_tile<'k, T: Real>(
     k: &'k Emitter,
     round: Params<'k, Round<'_, T>>,
-    row: Val<'k, u32>,
-    column: Val<'k, u32>,
+    [row, column]: [Val<'k, u32>; 2],
+    lesser: Lesser<'k, T>,
 ) {
     // In `f64` the cells take half of the registers, and a vector of pivots would spill on sm_120.
     let pivots = if size_of::<T>() == 4 { Ptr::<T>::VECTOR } else { 1 };
@@ -212,6 +224,7 @@ fn relax_tile<'k, T: Real>(
             cells.relax(
                 &rows.map(|row| if pivots == 1 { vec![row.load(0)] } else { row.load_vector(0) }),
                 &from,
+                lesser,
             );
         });
         k.barrier();
@@ -238,7 +251,7 @@ impl<T: Real> Kernel for Cross<'_, T> {
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
         let ([index, arm], pivot) = (k.block_xy(), p.round.pivot);
         let (other, in_row) = (other_tile(index, pivot), arm.eq(0));
-        relax_tile(k, p.round, in_row.select(pivot, other), in_row.select(other, pivot));
+        relax_tile(k, p.round, [in_row.select(pivot, other), in_row.select(other, pivot)], lesser);
     }
 }
 
@@ -246,6 +259,8 @@ parameters! {
     /// Every tile outside the pivot's row and column.
     pub(super) struct Rest<'a, T> {
         round: Round<'a, T>,
+        /// Not 0 only if no distance is negative.
+        unsigned: u32,
     }
 }
 
@@ -254,7 +269,15 @@ impl<T: Real> Kernel for Rest<'_, T> {
     const BLOCK: Block = TILE_BLOCK;
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let [column, row] = k.block_xy().map(|index| other_tile(index, p.round.pivot));
-        relax_tile(k, p.round, row, column);
+        if size_of::<T>() == 4 {
+            k.when(p.unsigned.ne(0), || relax_rest(k, p.round, lesser_by_bits));
+            k.return_if(p.unsigned.ne(0));
+        }
+        relax_rest(k, p.round, lesser);
     }
+}
+
+fn relax_rest<'k, T: Real>(k: &'k Emitter, round: Params<'k, Round<'_, T>>, lesser: Lesser<'k, T>) {
+    let [column, row] = k.block_xy().map(|index| other_tile(index, round.pivot));
+    relax_tile(k, round, [row, column], lesser);
 }

@@ -4,7 +4,7 @@
 use ptx_launch::ptx::{Block, Emitter, Ptr, Val, WARP};
 use ptx_launch::{Buffer, Kernel, Params, parameters};
 
-use super::{ALPHA, BETA};
+use super::BETA;
 use crate::NONE;
 use crate::advance::{Edge, Queue, Row, Window, append, for_each_arc, queue_end};
 use crate::graph::Rows;
@@ -18,12 +18,8 @@ const PUSH: u32 = 0;
 const PULL: u32 = 1;
 pub(super) const DONE: u32 = 2;
 
-/// One block expands a frontier of up to this many arcs by itself, saving three launches.
-const NARROW_ARCS: u32 = 8192;
-/// It hands back after this many levels, so that a display's watchdog never fires.
+/// One block hands back after this many levels, so that a display's watchdog never fires.
 const NARROW_LEVELS: u32 = 1024;
-/// In a pull, a thread scans this many arcs before its warp helps with the rest.
-const SOLO_ARCS: u32 = 16;
 
 parameters! {
     pub(super) struct Search<'a> {
@@ -136,6 +132,9 @@ parameters! {
         search: Search<'a>,
         state: &'a mut Buffer<u32>,
         max_depth: u32,
+        alpha: u32,
+        /// A frontier of up to this many arcs is narrow.
+        narrow_arcs: u32,
     }
 }
 
@@ -144,7 +143,7 @@ fn next_level<'k>(p: Params<'k, Steer<'_>>, old: State<'k>) -> State<'k> {
     let frontier =
         Window { head: old.frontier.tail, tail, first_arc: old.frontier.end_arc, end_arc };
     let unexplored = p.search.outgoing.offsets.load(p.search.n) - end_arc;
-    let wide = frontier.arcs().gt((unexplored / ALPHA).max(p.search.n / BETA).max(NARROW_ARCS));
+    let wide = frontier.arcs().gt((unexplored / p.alpha).max(p.search.n / BETA).max(p.narrow_arcs));
     let finished = frontier.arcs().eq(0) | old.level.ge(p.max_depth);
     State {
         mode: finished.select(DONE, wide.select(PULL, PUSH)),
@@ -168,7 +167,7 @@ impl Kernel for Steer<'_> {
             // Every thread has seen the queue's end before any appends to it.
             k.barrier();
             let narrow = state.mode.eq(PUSH)
-                & state.frontier.arcs().le(NARROW_ARCS)
+                & state.frontier.arcs().le(p.narrow_arcs)
                 & (state.level - first.level).le(NARROW_LEVELS);
             k.when(narrow, || push(k, p.search, state));
             k.barrier();
@@ -203,25 +202,28 @@ parameters! {
         search: Search<'a>,
         state: &'a Buffer<u32>,
         incoming: Rows<'a>,
+        solo_arcs: u32,
     }
 }
 
-/// Any value of `candidate` in each thread's row that is not `NONE`, if there is one.
+/// Any value of `candidate` in each thread's row that is not `NONE`, if there is one. A thread
+/// scans `solo_arcs` before its warp helps with the rest.
 fn find_in_rows<'k>(
     k: &'k Emitter,
     row: Row<'k>,
+    solo_arcs: Val<'k, u32>,
     candidate: impl Fn(Val<'k, u32>) -> Val<'k, u32>,
 ) -> Val<'k, u32> {
     let (found, scanned) = (k.var(NONE), k.var(0));
     k.repeat_while(
-        || found.get().eq(NONE) & scanned.get().lt(row.len().min(SOLO_ARCS)),
+        || found.get().eq(NONE) & scanned.get().lt(row.len().min(solo_arcs)),
         || {
             found.set(candidate(row.begin + scanned.get()));
             scanned.update(|scanned| scanned + 1);
         },
     );
-    k.for_each_lane(found.get().eq(NONE) & row.len().gt(SOLO_ARCS), |owner| {
-        let (row, scanned) = (row.of_lane(owner), k.var(SOLO_ARCS));
+    k.for_each_lane(found.get().eq(NONE) & row.len().gt(solo_arcs), |owner| {
+        let (row, scanned) = (row.of_lane(owner), k.var(solo_arcs));
         k.repeat(|| {
             let own = candidate(row.begin + (scanned.get() + k.lane()).min(row.len() - 1));
             let successful = k.ballot(own.ne(NONE));
@@ -248,7 +250,7 @@ impl Kernel for Pull<'_> {
         k.grid_range(words * WARP, |vertex| {
             let seen = is_visited(vertex);
             let row = Row::load(p.incoming, vertex, vertex.lt(p.search.n) & !seen);
-            let parent = find_in_rows(k, row, |arc| {
+            let parent = find_in_rows(k, row, p.solo_arcs, |arc| {
                 let source = p.incoming.targets.load(arc);
                 is_visited(source).select(source, NONE)
             });

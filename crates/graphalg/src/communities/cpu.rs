@@ -37,6 +37,8 @@ pub(super) fn winner(
 pub(super) struct Election<'g> {
     pub graph: &'g Graph,
     pub labels: Vec<u32>,
+    /// All at once, instead of colour by colour.
+    pub synchronous: bool,
 }
 
 impl Election<'_> {
@@ -53,8 +55,8 @@ impl Election<'_> {
 }
 
 impl Rounds for Election<'_> {
-    fn vote(&mut self, synchronous: bool) -> Result<bool> {
-        if synchronous {
+    fn vote(&mut self) -> Result<bool> {
+        if self.synchronous {
             return Ok(self.update((0..self.labels.len() as u32).into_par_iter(), false));
         }
         let colours = Voters::of(self.graph).colours(self.graph);

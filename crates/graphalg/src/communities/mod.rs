@@ -7,6 +7,7 @@
 
 mod cpu;
 mod gpu;
+mod hubs;
 mod label;
 mod tally;
 mod voters;
@@ -62,8 +63,8 @@ pub struct Communities {
 
 /// Whole rounds on one device.
 trait Rounds {
-    /// Runs one, either all at once or colour by colour, and says whether a label changed.
-    fn vote(&mut self, synchronous: bool) -> Result<bool>;
+    /// Runs one, and says whether a label changed.
+    fn vote(&mut self) -> Result<bool>;
     fn labels(self) -> Result<Vec<u32>>;
 }
 
@@ -102,20 +103,21 @@ impl LabelPropagation {
     /// Finds communities.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Communities> {
         let (start, voters) = (self.start(graph)?, Voters::of(graph));
+        let synchronous = self.rounds.is_some();
         let (labels, iterations, stop) = device.dispatch(
-            |gpu| self.propagate(gpu::Election::new(gpu, graph, &start)?),
-            || self.propagate(cpu::Election { graph, labels: start.clone() }),
+            |gpu| self.propagate(gpu::Election::new(gpu, graph, &start, self.rounds)?),
+            || self.propagate(cpu::Election { graph, labels: start.clone(), synchronous }),
         )?;
         let smallest = voters::by_smallest_vertex(&labels);
         let (count, modularity) = (count_roots(&smallest), voters.modularity(graph, &smallest));
-        let labels = if self.rounds.is_some() { labels } else { smallest };
+        let labels = if synchronous { labels } else { smallest };
         Ok(Communities { labels, count, modularity, iterations, stop })
     }
 
     fn propagate(&self, mut election: impl Rounds) -> Result<(Vec<u32>, usize, Stop)> {
         let mut iterations = 0;
         loop {
-            let changed = election.vote(self.rounds.is_some())?;
+            let changed = election.vote()?;
             iterations += 1;
             proceed(self.observer.report(iterations, self.rounds, None))?;
             if !changed || Some(iterations) == self.rounds {

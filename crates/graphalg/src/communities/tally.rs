@@ -13,11 +13,21 @@ const SHORT_ROW: u32 = 12;
 const SLOTS: u32 = 256;
 const PROBES: u32 = 32;
 /// Odd, so that multiplying by it is one-to-one.
-const HASH_FACTOR: u32 = 0x9E37_79B1;
+pub(super) const HASH_FACTOR: u32 = 0x9E37_79B1;
 const ALL_HASHES: u64 = 1 << 32;
 /// A tally has its count in the high half and the label's complement in the low half. The
 /// greatest tally is then the winner, and 0 is an empty slot.
 const ONE_VOTE: u64 = 1 << 32;
+
+/// Counts a vote in a slot and gives its new tally, or 0 if the slot is another label's.
+pub(super) fn vote_in<'k>(k: &'k Emitter, slot: Ptr<'k, u64>, label: Val<'k, u32>) -> Val<'k, u64> {
+    let first_vote = (!label).cast::<u64>() + ONE_VOTE;
+    let old = slot.compare_and_swap(0, 0, first_vote);
+    let tally = k.var(old.eq(0).select(first_vote, 0));
+    let same_label = old.ne(0) & old.cast::<u32>().eq(!label);
+    k.when(same_label, || tally.set(slot.atomic_add(0, ONE_VOTE) + ONE_VOTE));
+    tally.get()
+}
 
 /// Counts one vote, and says whether the table had room for it.
 fn vote<'k>(
@@ -29,10 +39,7 @@ fn vote<'k>(
     let (probe, counted) = (k.var(0), k.var(false));
     k.repeat(|| {
         let slot = table.at(((hash ^ (hash >> 16)) + probe.get()) % SLOTS);
-        let old = slot.compare_and_swap(0, 0, (!label).cast::<u64>() + ONE_VOTE);
-        let same_label = old.ne(0) & old.cast::<u32>().eq(!label);
-        k.when(same_label, || _ = slot.atomic_add(0, ONE_VOTE));
-        counted.set(same_label | old.eq(0));
+        counted.set(vote_in(k, slot, label).ne(0));
         probe.update(|probe| probe + 1);
         !counted.get() & probe.get().lt(PROBES)
     });
@@ -42,7 +49,6 @@ fn vote<'k>(
 /// The winning tally of a row that the whole warp shares.
 fn count_together<'k>(
     k: &'k Emitter,
-
     table: Ptr<'k, u64>,
     row: Row<'k>,
     label_at: impl Fn(Val<'k, u32>) -> Val<'k, u32>,
@@ -79,7 +85,7 @@ fn count_together<'k>(
 }
 
 /// Doubles a tally's count, and adds half a vote if its label is the `favourite`.
-fn with_loyalty<'k>(
+pub(super) fn with_loyalty<'k>(
     tally: Val<'k, u64>,
     favourite: Val<'k, u32>,
     loyal: Val<'k, bool>,

@@ -2,11 +2,20 @@
 
 use std::sync::Arc;
 
+use ptx_launch::unstable::Tunable;
 use ptx_launch::{Buffer, Gpu, Grid, Real};
 
-use super::kernels::{Pull, PullWeighted, Start, TIERS, Vertices};
+use super::kernels::{Pull, PullWeighted, Start, Vertices};
 use super::{Iterate, Problem};
 use crate::error::Result;
+
+/// The least degrees at which a row gets a block, a warp and four threads. Each one's values lie
+/// above the next one's.
+const TIER_DEGREES: [Tunable; 3] = [
+    Tunable::new("pagerank.block_degree", 1024, &[512, 4096, 16_384]),
+    Tunable::new("pagerank.warp_degree", 64, &[32, 128, 256]),
+    Tunable::new("pagerank.group_degree", 8, &[4, 16]),
+];
 
 /// What one iteration leaves for the next.
 struct Generation<T> {
@@ -43,6 +52,7 @@ pub(super) struct Iteration<'p, T> {
     gpu: &'p Gpu,
     problem: &'p Problem<'p, T>,
     grid: Grid,
+    tier_ends: [u32; 3],
     outputs: Outputs<T>,
     previous: Generation<T>,
 }
@@ -51,8 +61,9 @@ impl<'p, T: Real> Iteration<'p, T> {
     pub fn new(gpu: &'p Gpu, problem: &'p Problem<'p, T>) -> Result<Self> {
         let layout = problem.layout;
         let count = layout.divisors.len();
+        // Every block reads a sum from every other, so a small graph should not have too many.
         let blocks =
-            gpu.blocks::<Pull<T>>(Grid::strided(count + layout.incoming.targets.len() / 4));
+            gpu.blocks::<Pull<T>>(Grid::strided(count + layout.incoming.targets.len() / 8));
         let generation = || -> Result<_> {
             Ok(Generation { sent: gpu.allocate(count)?, dangling: gpu.allocate(blocks as usize)? })
         };
@@ -71,7 +82,8 @@ impl<'p, T: Real> Iteration<'p, T> {
         let grid = Grid::blocks(blocks, 1);
         // SAFETY: the buffers have the sizes that `Vertices` asks for.
         unsafe { gpu.launch(grid, Start { vertices: outputs.vertices() }) }?;
-        Ok(Self { gpu, problem, grid, outputs, previous: generation()? })
+        let tier_ends = TIER_DEGREES.map(|degree| layout.rows_of_at_least(degree.on(gpu)));
+        Ok(Self { gpu, problem, grid, tier_ends, outputs, previous: generation()? })
     }
 }
 
@@ -87,8 +99,7 @@ impl<T: Real> Iterate<T> for Iteration<'_, T> {
             .as_ref()
             .map(|_| layout.incoming.weights_on(gpu))
             .transpose()?;
-        let [block_rows, warp_rows, group_rows, _] =
-            TIERS.map(|tier| layout.rows_of_at_least(tier.least_degree));
+        let [block_rows, warp_rows, group_rows] = self.tier_ends;
         for _ in 0..count {
             std::mem::swap(&mut self.previous, &mut self.outputs.next);
             let pull = Pull {

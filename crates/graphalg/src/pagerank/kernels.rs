@@ -9,19 +9,8 @@ use ptx_launch::{Buffer, Kernel, Params, Real, parameters};
 use crate::advance::Row;
 use crate::graph::Rows;
 
-/// Rows of at least `least_degree` arcs get `threads` threads each.
-#[derive(Clone, Copy)]
-pub(super) struct Tier {
-    pub least_degree: u32,
-    threads: u32,
-}
-
-pub(super) const TIERS: [Tier; 4] = [
-    Tier { least_degree: 1024, threads: Pull::<f32>::BLOCK.threads() },
-    Tier { least_degree: 64, threads: WARP },
-    Tier { least_degree: 8, threads: 4 },
-    Tier { least_degree: 0, threads: 1 },
-];
+/// The threads that share a row in each tier.
+const TIERS: [u32; 4] = [Pull::<f32>::BLOCK.threads(), WARP, 4, 1];
 
 /// The arcs that a thread has in flight at once.
 const UNROLL: u32 = 4;
@@ -123,7 +112,7 @@ fn pull<'k, T: Real>(
 
     let updater = Updater::new(k, p.vertices);
     let bounds = [k.constant(0), p.block_rows, p.warp_rows, p.group_rows, p.vertices.n];
-    for (Tier { threads, .. }, tier) in TIERS.into_iter().zip(bounds.windows(2)) {
+    for (threads, tier) in TIERS.into_iter().zip(bounds.windows(2)) {
         let (member, rows_per_block) = (k.thread() % threads, k.block().threads() / threads);
         let first = k.block_index().mul_add(rows_per_block, tier[0]);
         k.range(first, tier[1], k.block_count() * rows_per_block, |first_in_block| {

@@ -82,7 +82,7 @@ pub(super) fn spread(gpu: &Gpu, graph: &Graph, sources: &[u32], max_hops: u32) -
     unsafe {
         gpu.launch(Grid::threads(count), Seed { list: work.list(), words, sources, count })?;
         for hop in 1..=max_hops {
-            gpu.launch(grids[0], Changed { list: work.emptied()?, words, sent })?;
+            gpu.launch(grids[0], Changed { list: work.emptied(), words, sent })?;
             gpu.launch(grids[1], Hop { list: work.list(), words, sent })?;
             if hop.is_multiple_of(HOPS_PER_POLL) && work.is_idle()? {
                 break;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ptx_launch::unstable::Tunable;
 use ptx_launch::{Buffer, Gpu, Grid, Real};
 
 use super::kernels::{Near, Parents, Paths, Relax, Start};
@@ -10,8 +11,8 @@ use crate::Graph;
 use crate::advance::WorklistBuffers;
 use crate::error::Result;
 
-/// A float made of this byte is beyond every allowed distance.
-const BEYOND_ANY_DISTANCE: u8 = 0x7F;
+/// Delta is this over the mean degree, in typical weights. The paper's rule is a warp's worth.
+const NEAR_ARCS: Tunable = Tunable::new("shortest_paths.near_arcs", 32, &[8, 128, 512]);
 
 pub(super) struct Search<'g, T> {
     gpu: &'g Gpu,
@@ -25,10 +26,10 @@ pub(super) struct Search<'g, T> {
 
 impl<'g, T: Real> Search<'g, T> {
     pub fn new(gpu: &'g Gpu, graph: &Graph, source: u32) -> Result<Self> {
+        let near_arcs = f64::from(NEAR_ARCS.on(gpu));
         let mut search = Self {
             gpu,
-            // The paper's rule: about a warp's worth of arcs for each vertex.
-            delta: T::of(Lengths::of::<T>(graph)?.delta(graph, |degree| 32.0 / degree)),
+            delta: T::of(Lengths::of::<T>(graph)?.delta(graph, |degree| near_arcs / degree)),
             work: WorklistBuffers::new(gpu, &graph.outgoing, false)?,
             weights: graph.outgoing.weights_on(gpu)?,
             distances: gpu.allocate(graph.vertex_count())?,
@@ -55,7 +56,7 @@ impl<'g, T: Real> Search<'g, T> {
         let (gpu, grids, mut parents) =
             (self.gpu, self.work.grids, self.gpu.allocate(self.distances.len())?);
         parents.fill_bytes(0xFF)?;
-        self.work.emptied()?.marked.fill_bytes(0xFF)?;
+        self.work.emptied().marked.fill_bytes(0xFF)?;
         // SAFETY: the rows are valid, with a weight for each arc and a parent for each vertex.
         unsafe {
             gpu.launch(grids[0], Near { paths: self.paths(), delta: T::infinity() })?;
@@ -66,14 +67,14 @@ impl<'g, T: Real> Search<'g, T> {
 }
 
 impl<T: Real> Rounds for Search<'_, T> {
-    const STRIDE: usize = 8;
+    /// A search takes more rounds than its graph has levels.
+    const STRIDE: usize = 16;
 
     fn advance(&mut self) -> Result<bool> {
         let (gpu, grids, delta) = (self.gpu, self.work.grids, self.delta);
         for _ in 0..Self::STRIDE {
             self.nearest.swap(0, 1);
-            self.nearest[1].fill_bytes(BEYOND_ANY_DISTANCE)?;
-            self.work.emptied()?;
+            self.work.emptied();
             // SAFETY: the rows are valid, with a weight for each arc, and the queue starts empty.
             unsafe {
                 gpu.launch(grids[0], Near { paths: self.paths(), delta })?;

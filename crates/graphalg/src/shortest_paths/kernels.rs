@@ -11,7 +11,8 @@ parameters! {
         list: Worklist<'a>,
         weights: &'a Buffer<T>,
         distances: &'a mut Buffer<T>,
-        nearest: &'a Buffer<T>,
+        /// Once it has been read, it is reset to be the next round's `next_nearest`.
+        nearest: &'a mut Buffer<T>,
         next_nearest: &'a mut Buffer<T>,
     }
 }
@@ -36,7 +37,10 @@ impl<T: Real> Kernel for Start<'_, T> {
         k.grid_range(p.paths.list.n, |vertex| {
             p.paths.distances.store(vertex, vertex.eq(p.source).select(T::zero(), T::infinity()))
         });
-        k.when(k.global_thread().eq(0), || mark(k, p.paths.list, p.source));
+        k.when(k.global_thread().eq(0), || {
+            mark(k, p.paths.list, p.source);
+            p.paths.nearest.store(0, T::infinity());
+        });
     }
 }
 
@@ -74,6 +78,7 @@ impl<T: Real> Kernel for Relax<'_, T> {
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
         let (p, nearest) = (p.paths, k.var(T::infinity()));
+        k.when(k.global_thread().eq(0), || p.nearest.store(0, T::infinity()));
         follow(k, p.list, |edge| {
             let through = p.distances.load_relaxed(edge.source) + p.weights.load(edge.arc);
             k.when(through.lt(p.distances.load_relaxed(edge.target)), || {
