@@ -59,7 +59,7 @@ pub fn report(profile: bool, check: bool) -> Result<()> {
         rows.dedup_by(|a, b| a.job == b.job);
         rows.iter().for_each(print_profile);
     }
-    generated::sync_section("docs/gpu-costs.md", &table, check, "costs")
+    generated::sync_tables("docs/gpu-costs.md", &[table], check, "costs")
 }
 
 #[cfg(test)]

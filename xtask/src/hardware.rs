@@ -10,7 +10,7 @@ use serde_json::Value;
 use xtask::workspace;
 
 use crate::assemble::{COMMON_TARGETS, supported_targets};
-use crate::generated;
+use crate::{generated, results};
 
 struct Record {
     sm: u32,
@@ -83,6 +83,7 @@ pub fn update(import: Option<&Path>, check: bool) -> Result<()> {
         let record = Record::read(source)?;
         fs::create_dir_all(record_path(record.sm).with_file_name(""))?;
         fs::write(record_path(record.sm), format!("{:#}\n", record.json))?;
+        print!("{}\n{}\n", results::times(&record.json), results::sweeps(&record.json));
     }
     let paths = supported_targets().map(record_path).filter(|path| path.exists());
     let records = paths.map(|path| Record::read(&path)).collect::<Result<Vec<_>>>()?;
@@ -95,7 +96,9 @@ pub fn update(import: Option<&Path>, check: bool) -> Result<()> {
         changed.iter().for_each(|name| println!("  {name}"));
     }
 
-    generated::sync_section("docs/hardware.md", &table(&records), check, "hardware")
+    let hopper = records.iter().find(|record| record.sm == 90).map(|record| &record.json);
+    let tables = [table(&records), results::targets(hopper.unwrap_or(&Value::Null))];
+    generated::sync_tables("docs/hardware.md", &tables, check, "hardware")
 }
 
 #[cfg(test)]

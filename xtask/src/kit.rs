@@ -9,8 +9,8 @@ use xtask::{run, workspace};
 const MOST_BYTES: u64 = 40_000_000;
 
 const SCRIPT: &str = r#"#!/bin/sh
-# Checks and times sparsewarp on this machine's GPU, in under 8 minutes.
-# Options: --record FILE (default record.json), --device cuda:N, --device sim for a rehearsal.
+# Checks and times sparsewarp on this machine's GPU. A call ends within 10 minutes.
+# Options: --record FILE (default record.json), --resume, --device cuda:N, --device sim for a rehearsal.
 exec "$(dirname "$0")/gpu-kit" run "$@"
 "#;
 

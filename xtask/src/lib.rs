@@ -28,4 +28,7 @@ mod pages {
 
     #[doc = include_str!("../../docs/adding-a-domain.md")]
     struct AddingADomain;
+
+    #[doc = include_str!("../../docs/gpu-costs.md")]
+    struct GpuCosts;
 }

@@ -6,6 +6,7 @@ mod generated;
 mod hardware;
 mod kit;
 mod peers;
+mod results;
 mod snapshots;
 
 use std::ffi::OsString;

@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod costs;
 mod job;
 pub mod record;
+pub mod targets;
 pub mod task;
 mod workloads;
 

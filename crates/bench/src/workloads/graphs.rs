@@ -30,7 +30,7 @@ pub(super) const WORKLOADS: &[Workload] = &[
     },
     Workload {
         name: "floyd-warshall/random-f64",
-        prepare: |size| floyd_warshall::<f64>(size.pick([140, 2048, 4096])),
+        prepare: |size| floyd_warshall::<f64>(size.pick([140, 2048, 8192])),
     },
     Workload { name: "repeated-searches/kronecker", prepare: repeated_searches },
     Workload { name: "sssp/kronecker", prepare: |size| sssp(kronecker(size)?) },

@@ -46,7 +46,7 @@ fn recover(size: Size, sparsity_is_known: bool) -> Result<Job> {
 
 fn threshold(size: Size) -> Result<Job> {
     const LAMBDA: f32 = 0.5;
-    let len = size.pick([5000, 1 << 24, 1 << 26]);
+    let len = size.pick([5000, 1 << 24, 1 << 27]);
     let x: Rc<[f32]> = (0..len).map(|i| (i % 2001) as f32 / 1000.0 - 1.0).collect();
     let task = Task::SoftThreshold(x.clone(), LAMBDA);
     let run = move |device: &Device| Ok(answer(soft_threshold(device, &x, LAMBDA)?));

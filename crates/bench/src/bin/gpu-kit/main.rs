@@ -4,6 +4,7 @@
 //! crash or a hang costs only that step.
 
 mod huge;
+mod peer;
 mod run;
 mod step;
 mod timing;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use bench::Size;
+use bench::{Job, Size, workloads};
 use clap::{Parser, Subcommand};
 use ptx_launch::{Device, Gpu};
 
@@ -32,12 +33,23 @@ enum Command {
         /// Where to write the record
         #[arg(long, default_value = "record.json")]
         record: PathBuf,
-        /// Skip whatever has not started after this many seconds
-        #[arg(long, default_value_t = 450)]
+        /// Stop after this many seconds
+        #[arg(long, default_value_t = 540)]
         seconds: u64,
+        /// Keep the steps that the record has, and run those that it did not reach
+        #[arg(long)]
+        resume: bool,
     },
-    /// Check one workload against the CPU, and time it
+    /// Time a copy within the GPU's memory
+    Bandwidth,
+    /// Check one workload against the CPU, and time it on both
     Time { workload: String },
+    /// Time one workload with each value of each tuning constant that it uses
+    Sweep { workload: String },
+    /// Check and time one workload on the baseline kernels
+    Baseline { workload: String },
+    /// Check and time one workload on PyTorch
+    Peer { workload: String },
     /// Check one named kernel on more than 2^32 values
     Huge { kernel: huge::Kernel },
 }
@@ -47,6 +59,11 @@ struct Subject {
     device: Device,
     gpu: Gpu,
     size: Size,
+}
+
+fn prepare(name: &str, size: Size) -> Result<Job> {
+    let workload = workloads().into_iter().find(|workload| workload.name == name);
+    (workload.with_context(|| format!("there is no workload `{name}`"))?.prepare)(size)
 }
 
 fn main() -> Result<ExitCode> {
@@ -60,10 +77,14 @@ fn main() -> Result<ExitCode> {
     let subject =
         Subject { size: if gpu.is_simulated() { Size::Tiny } else { Size::Large }, device, gpu };
     let result = match cli.command {
-        Command::Run { record, seconds } => {
-            return run::all_steps(&cli.device, &subject.gpu, &record, seconds);
+        Command::Run { record, seconds, resume } => {
+            return run::all_steps(&cli.device, &subject.gpu, &record, seconds, resume);
         }
-        Command::Time { workload } => timing::time(&subject, &workload)?,
+        Command::Bandwidth => timing::bandwidth(&subject)?,
+        Command::Time { workload } => timing::ours(&subject, &workload)?,
+        Command::Sweep { workload } => timing::sweep(&subject, &workload)?,
+        Command::Baseline { workload } => timing::baseline(&subject, &workload)?,
+        Command::Peer { workload } => peer::time(&subject, &workload)?,
         Command::Huge { kernel } => huge::check(&subject, kernel)?,
     };
     println!("{result}");

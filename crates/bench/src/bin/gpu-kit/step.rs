@@ -10,8 +10,10 @@ use serde_json::{Value, json};
 /// A record keeps the start of a failed step's output, where the first fault is, and its end.
 const LOG_CHARS: usize = 6000;
 
+pub const NOT_REACHED: &str = "not reached";
+
 pub struct Step {
-    name: String,
+    pub name: String,
     limit: Duration,
     /// Or why it is skipped.
     command: Result<Command, &'static str>,
@@ -55,10 +57,11 @@ impl Step {
         let started = Instant::now();
         let (status, log) = match self.command {
             Err(reason) => ("skipped", reason.to_owned()),
-            Ok(_) if started >= deadline => ("not reached", "the kit's time was up".to_owned()),
+            Ok(_) if started >= deadline => (NOT_REACHED, "the kit's time was up".to_owned()),
             Ok(command) => match run_until(command, deadline.min(started + self.limit)) {
                 Ok((Some(true), log)) => ("passed", log),
                 Ok((Some(false), log)) => ("failed", log),
+                Ok((None, log)) if deadline < started + self.limit => (NOT_REACHED, log),
                 Ok((None, log)) => ("timed out", log),
                 Err(error) => ("failed", error.to_string()),
             },
@@ -92,6 +95,10 @@ mod tests {
         let failed = run("echo broken >&2; exit 3", 30);
         assert_eq!((&failed["status"], &failed["log"]), (&json!("failed"), &json!("broken\n")));
         assert_eq!(run("exec sleep 60", 0)["status"], "timed out");
+        let mut sleep = Command::new("sleep");
+        sleep.arg("60");
+        let soon = Instant::now() + Duration::from_millis(50);
+        assert_eq!(Step::new("step", 60, Ok(sleep)).run(soon)["status"], NOT_REACHED);
         assert_eq!(run(r#"echo '{"skipped": "no room"}'"#, 30)["status"], "skipped");
     }
 }
