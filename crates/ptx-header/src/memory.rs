@@ -66,7 +66,7 @@ impl Emitter {
     /// Declares an array of `len` elements that each block shares, aligned for vector access.
     pub fn shared<T: Number>(&self, len: u32) -> Ptr<'_, T> {
         let index = self.draft.borrow().shared.len();
-        self.draft.borrow_mut().shared.push(len * size_of::<T>() as u32);
+        self.draft.borrow_mut().shared.push(len.saturating_mul(size_of::<T>() as u32));
         Ptr::new(self.compute("mov.u64", &[&format_args!("shared{index}")]), "shared")
     }
 }

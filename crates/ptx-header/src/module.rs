@@ -49,7 +49,7 @@ impl Module {
 
     /// The shared memory that a block uses.
     pub fn shared_bytes(&self) -> u32 {
-        self.draft.shared.iter().sum()
+        self.draft.shared.iter().fold(0, |total, &bytes| bytes.saturating_add(total))
     }
 
     /// The lowest version that the target and the instructions allow.

@@ -1,6 +1,7 @@
 //! Typed arrays in a GPU's memory.
 
 use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::{Element, Error, Gpu};
 
@@ -16,13 +17,14 @@ pub struct Buffer<T> {
 
 impl<T: Element> Buffer<T> {
     pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Self, Error> {
-        let address = match len.saturating_mul(size_of::<T>()) {
-            0 => 0,
-            needed => match gpu.driver().allocate(needed)? {
-                Some(address) => address,
-                None => return Err(Error::OutOfMemory { needed, free: gpu.free_bytes()? }),
-            },
+        let bytes = len.saturating_mul(size_of::<T>());
+        let address = if bytes == 0 { Some(0) } else { gpu.driver().allocate(bytes)? };
+        let Some(address) = address else {
+            let held = gpu.held_bytes().load(Relaxed);
+            let needed = held.saturating_add(bytes);
+            return Err(Error::OutOfMemory { needed, held, free: gpu.free_bytes()? });
         };
+        gpu.held_bytes().fetch_add(bytes, Relaxed);
         Ok(Self { gpu: gpu.clone(), address, len, ty: PhantomData })
     }
 
@@ -84,7 +86,11 @@ impl<T: Element> Buffer<T> {
 
     /// Waits for queued work, and copies the contents to the host.
     pub fn download(&self) -> Result<Vec<T>, Error> {
-        let mut values = vec![T::default(); self.len];
+        let mut values = Vec::new();
+        values
+            .try_reserve_exact(self.len)
+            .or(Err(Error::OutOfHostMemory { needed: self.bytes() }))?;
+        values.resize(self.len, T::default());
         if !self.is_empty() {
             self.gpu.record(|activity| activity.synchronisations += 1);
             // SAFETY: this is the whole of our own allocation.
@@ -103,6 +109,7 @@ impl<T> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         if self.len > 0 {
+            self.gpu.held_bytes().fetch_sub(self.bytes(), Relaxed);
             // SAFETY: the allocation is ours alone, and is never used again.
             unsafe { self.gpu.driver().free(self.address) }
         }

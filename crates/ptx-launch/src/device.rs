@@ -15,7 +15,8 @@ pub(crate) const H100_MULTIPROCESSORS: u32 = 132;
 
 /// Where jobs run: the CPU, an NVIDIA GPU, or the PTX simulator.
 ///
-/// A device keeps its context and compiled kernels, so make one and reuse it. Clones share them.
+/// A device keeps its context and compiled kernels, so make one and reuse it. Clones share them,
+/// and any number of threads may run jobs on it at once.
 ///
 /// ```
 /// use ptx_launch::Device;

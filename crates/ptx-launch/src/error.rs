@@ -39,13 +39,25 @@ pub enum Error {
         cuda_version: u32,
     },
     /// An allocation did not fit.
-    #[error("out of GPU memory: {needed} more bytes are needed, and {free} are free")]
+    #[error(
+        "out of GPU memory: at least {} is needed, of which {} is allocated, and only {} more is free",
+        size(*needed), size(*held), size(*free)
+    )]
     #[non_exhaustive]
     OutOfMemory {
-        /// The size of the allocation that failed.
+        /// The bytes held, and those of the allocation that failed. The job may need more after it.
         needed: usize,
-        /// What was free then.
+        /// The bytes in this device's buffers then, earlier uploads included.
+        held: usize,
+        /// The bytes that were free then.
         free: usize,
+    },
+    /// A download did not fit the host's memory.
+    #[error("out of host memory: {} is needed for the GPU's result", size(*needed))]
+    #[non_exhaustive]
+    OutOfHostMemory {
+        /// The bytes of the download.
+        needed: usize,
     },
     /// The driver refused a module.
     #[error("{kernel} did not load: {log}")]
@@ -83,6 +95,14 @@ pub enum Error {
     /// The simulator found a fault.
     #[error("simulator: {0}")]
     Simulator(String),
+}
+
+fn size(bytes: usize) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|unit| bytes as f64 >= unit.0) {
+        Some((unit, name)) => format!("{:.2} {name}", bytes as f64 / unit),
+        None => format!("{bytes} B"),
+    }
 }
 
 impl Error {

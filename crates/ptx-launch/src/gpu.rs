@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -38,6 +39,7 @@ impl State {
 struct Shared {
     driver: Box<dyn Driver>,
     state: Mutex<State>,
+    held_bytes: AtomicUsize,
 }
 
 /// A real or simulated GPU, from [`Device::gpu`](crate::Device::gpu).
@@ -49,11 +51,20 @@ pub struct Gpu(Arc<Shared>);
 
 impl Gpu {
     pub(crate) fn new(driver: impl Driver + 'static) -> Self {
-        Self(Arc::new(Shared { driver: Box::new(driver), state: Mutex::default() }))
+        Self(Arc::new(Shared {
+            driver: Box::new(driver),
+            state: Mutex::default(),
+            held_bytes: 0.into(),
+        }))
     }
 
     pub(crate) fn driver(&self) -> &dyn Driver {
         &*self.0.driver
+    }
+
+    /// The size of all live buffers.
+    pub(crate) fn held_bytes(&self) -> &AtomicUsize {
+        &self.0.held_bytes
     }
 
     pub(crate) fn record(&self, change: impl FnOnce(&mut Activity)) {
@@ -93,7 +104,7 @@ impl Gpu {
         self.name().contains("simulated")
     }
 
-    /// The memory that can still be allocated, in bytes.
+    /// The memory that can still be allocated, in bytes. This waits for queued work.
     pub fn free_bytes(&self) -> Result<usize, Error> {
         self.driver().free_bytes()
     }
@@ -158,7 +169,7 @@ impl Gpu {
         if grid.contains(&0) {
             return Ok(());
         }
-        let function = self.function(KernelInfo::of::<K>().build)?;
+        let function = self.function(KernelInfo::of::<K>().build, arguments.len())?;
         // SAFETY: one declaration gives both the signature and the arguments, and the caller
         // vouches for the accesses.
         unsafe { self.run(function, grid, K::BLOCK, &arguments) }
@@ -188,7 +199,7 @@ impl Gpu {
         lock(&self.0.state).load(self.driver(), entry, text)
     }
 
-    fn function(&self, build: fn(u32) -> Module) -> Result<Function, Error> {
+    fn function(&self, build: fn(u32) -> Module, arguments: usize) -> Result<Function, Error> {
         let mut state = lock(&self.0.state);
         if let Some(&function) = state.functions.get(&(build as usize)) {
             return Ok(function);
@@ -197,6 +208,11 @@ impl Gpu {
             return Err(Error::OldGpu(self.sm()));
         }
         let module = build(self.sm());
+        // The driver would read past the end of the arguments.
+        if module.parameters().count() != arguments {
+            let log = "its body declares a parameter that its struct lacks".to_owned();
+            return Err(Error::Load { kernel: module.entry().to_owned(), log });
+        }
         let function =
             state.load(self.driver(), module.entry(), &self.text_for_driver(&module)?)?;
         state.functions.insert(build as usize, function);
@@ -222,9 +238,9 @@ impl Gpu {
         self.driver().synchronise()
     }
 
-    /// Runs `job`, and measures with device events the time from the start of its first kernel to
-    /// the end of its last. There is no time if it launches nothing, or on the simulator.
-    /// Launches from other threads would count too.
+    /// Runs `job`, and measures with device events the time from the start of its first kernel,
+    /// fill or copy on the device to the end of its last. There is no time if it has none, or on
+    /// the simulator. Work from other threads would count too.
     pub fn time<R>(&self, job: impl FnOnce() -> R) -> Result<(R, Option<Duration>), Error> {
         self.driver().start_timing()?;
         let result = job();

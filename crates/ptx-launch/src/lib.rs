@@ -30,6 +30,9 @@
 //! assert_eq!(x.download()?, [1.0, 4.0, 9.0]);
 //! # Ok::<(), ptx_launch::Error>(())
 //! ```
+//!
+//! A crate of jobs built on this one also uses [`Device::dispatch`] and [`JobError`] to choose
+//! between its two paths, [`Resident`] to keep uploads, and [`Observer`] to report progress.
 
 mod activity;
 mod buffer;

@@ -1,6 +1,12 @@
 //! Splits PTX text into entries and statements, without giving them meaning.
 
+use std::collections::HashMap;
+
 use crate::Error;
+
+/// Of parameters, register declarations and shared arrays together. Names are looked up among
+/// them one by one, and each shared array needs a range of 32-bit addresses.
+const MOST_DECLARATIONS: usize = 4000;
 
 #[derive(Debug)]
 pub(crate) enum Operand<'t> {
@@ -50,8 +56,8 @@ pub(crate) struct Entry<'t> {
     pub registers: Vec<Registers<'t>>,
     /// Name and size in bytes.
     pub shared: Vec<(&'t str, u64)>,
-    /// Name, and the index of the statement that follows.
-    pub labels: Vec<(&'t str, usize)>,
+    /// For each name, the index of the statement that follows.
+    pub labels: HashMap<&'t str, usize>,
     pub statements: Vec<Statement<'t>>,
 }
 
@@ -207,12 +213,17 @@ impl<'t> Parser<'t> {
                 word => {
                     let line = self.line;
                     if self.eat(":") {
-                        entry.labels.push((word, entry.statements.len()));
+                        if entry.labels.insert(word, entry.statements.len()).is_some() {
+                            return Err(format!("the label `{word}` is used twice"));
+                        }
                     } else {
                         entry.statements.push(self.statement(line, word)?);
                     }
                 }
             }
+        }
+        if entry.parameters.len() + entry.registers.len() + entry.shared.len() > MOST_DECLARATIONS {
+            return Err(format!("the entry has more than {MOST_DECLARATIONS} declarations"));
         }
         Ok(entry)
     }

@@ -13,6 +13,8 @@ type Out<'a, T> = &'a mut MaybeUninit<T>;
 
 const NAME: &str = "simulated GPU behind a stand-in driver";
 const CONTEXT: usize = 0xC0;
+const POOL: usize = 0xF0;
+const RELEASE_THRESHOLD: u32 = 4;
 const MULTIPROCESSORS: c_int = 132;
 const CUDA_WITH_POOLS: u32 = 11020;
 
@@ -150,6 +152,34 @@ pub extern "C" fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) -> Status
     call("cuMemGetInfo", Needs::SoundContext, |state| {
         put(free, state.simulator.free_bytes()).and(put(total, 1 << 30))
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuDeviceGetMemPool(pool: Out<usize>, _device: u32) -> Status {
+    call("cuDeviceGetMemPool", Needs::Init, |state| {
+        require(state.cuda >= CUDA_WITH_POOLS, NOT_SUPPORTED).and(put(pool, POOL))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuMemPoolGetAttribute(pool: usize, attribute: u32, value: Out<u64>) -> Status {
+    call("cuMemPoolGetAttribute", Needs::Init, |state| {
+        require(pool == POOL && attribute == RELEASE_THRESHOLD, INVALID_VALUE)?;
+        put(value, state.release_threshold)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuMemPoolSetAttribute(pool: usize, attribute: u32, value: &u64) -> Status {
+    call("cuMemPoolSetAttribute", Needs::Init, |state| {
+        require(pool == POOL && attribute == RELEASE_THRESHOLD, INVALID_VALUE)
+            .map(|()| state.release_threshold = *value)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuMemPoolTrimTo(pool: usize, _kept_bytes: usize) -> Status {
+    call("cuMemPoolTrimTo", Needs::Init, |_| require(pool == POOL, INVALID_VALUE))
 }
 
 fn allocate(state: &mut State, out: Out<u64>, bytes: usize) -> Result<(), Status> {

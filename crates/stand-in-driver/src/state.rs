@@ -46,6 +46,7 @@ pub struct State {
     versions_loaded: BTreeSet<String>,
     pub initialised: bool,
     pub contexts: u32,
+    pub release_threshold: u64,
     pub allocations: BTreeSet<u64>,
     pub resources: BTreeMap<usize, Resource>,
     /// Each with its module.

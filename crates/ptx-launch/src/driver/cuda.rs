@@ -12,6 +12,7 @@ use cudarc::driver::result::{self, DriverError, ctx, device, module, primary_ctx
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUjit_option, CUresult};
 use ptx_header::Target;
 
+use super::pool::Pool;
 use super::stopwatch::Stopwatch;
 use super::{Driver, Function, Identity, lock};
 use crate::{Counts, Error};
@@ -39,7 +40,7 @@ pub(crate) struct Cuda {
     device: sys::CUdevice,
     context: sys::CUcontext,
     stream: sys::CUstream,
-    has_memory_pools: bool,
+    pool: Option<Pool>,
     state: Mutex<State>,
 }
 
@@ -111,8 +112,7 @@ impl Cuda {
                     .max(1),
                 cuda_version: Some(cuda_version),
             },
-            has_memory_pools: cuda_version >= MEMORY_POOLS
-                && attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            pool: None,
             device,
             // SAFETY: the handle comes from the driver, and `drop` releases the context.
             context: unsafe { primary_ctx::retain(device) }.map_err(failed("create a context"))?,
@@ -122,6 +122,11 @@ impl Cuda {
         drop(cuda.enter()?);
         cuda.stream =
             stream::create(stream::StreamKind::NonBlocking).map_err(failed("create a stream"))?;
+        if cuda_version >= MEMORY_POOLS
+            && attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0
+        {
+            cuda.pool = Some(Pool::open(device).map_err(failed("set up its memory pool"))?);
+        }
         Ok(cuda)
     }
 
@@ -130,6 +135,21 @@ impl Cuda {
         // SAFETY: the context is retained until `drop`.
         unsafe { ctx::set_current(self.context) }.map_err(failed("enter its context"))?;
         Ok(lock(&self.state))
+    }
+
+    /// The same, for work that a running stopwatch must count.
+    fn enter_for_work(&self) -> Result<MutexGuard<'_, State>, Error> {
+        let mut state = self.enter()?;
+        if let Some(stopwatch) = &mut state.stopwatch {
+            stopwatch.before_work(self.stream).map_err(failed("record an event"))?;
+        }
+        Ok(state)
+    }
+
+    /// Waits for queued frees, and hands their memory back to the system.
+    fn release_spare_memory(&self) -> Result<(), Error> {
+        self.wait()?;
+        self.pool.as_ref().map_or(Ok(()), Pool::trim).map_err(failed("release memory"))
     }
 
     fn wait(&self) -> Result<(), Error> {
@@ -169,6 +189,7 @@ impl Driver for Cuda {
 
     fn free_bytes(&self) -> Result<usize, Error> {
         let _state = self.enter()?;
+        self.release_spare_memory()?;
         Ok(result::mem_get_info().map_err(failed("report its free memory"))?.0)
     }
 
@@ -179,7 +200,7 @@ impl Driver for Cuda {
         let _state = self.enter()?;
         // SAFETY: the stream is live, and any bit pattern is a valid element.
         let address = unsafe {
-            if self.has_memory_pools {
+            if self.pool.is_some() {
                 result::malloc_async(self.stream, bytes)
             } else {
                 result::malloc_sync(bytes)
@@ -196,7 +217,7 @@ impl Driver for Cuda {
         let Ok(_state) = self.enter() else { return };
         // SAFETY: the caller gives up the allocation, and it is freed after the work queued on it.
         let _ = unsafe {
-            if self.has_memory_pools {
+            if self.pool.is_some() {
                 result::free_async(address, self.stream)
             } else {
                 let _ = self.wait();
@@ -214,17 +235,14 @@ impl Driver for Cuda {
     }
 
     unsafe fn fill(&self, address: u64, len: usize, byte: u8) -> Result<(), Error> {
-        let _state = self.enter()?;
+        let _state = self.enter_for_work()?;
         // SAFETY: the caller vouches for the range.
         unsafe { result::memset_d8_async(address, byte, len, self.stream) }
             .map_err(failed("fill memory"))
     }
 
     unsafe fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), Error> {
-        let mut state = self.enter()?;
-        if let Some(stopwatch) = &mut state.stopwatch {
-            stopwatch.before_launch(self.stream).map_err(failed("record an event"))?;
-        }
+        let _state = self.enter_for_work()?;
         // SAFETY: the caller vouches for both ranges.
         unsafe { result::memcpy_dtod_async(to, from, len, self.stream) }
             .map_err(failed("copy within the GPU"))
@@ -268,10 +286,7 @@ impl Driver for Cuda {
         block: [u32; 2],
         arguments: &[u64],
     ) -> Result<Option<Counts>, Error> {
-        let mut state = self.enter()?;
-        if let Some(stopwatch) = &mut state.stopwatch {
-            stopwatch.before_launch(self.stream).map_err(failed("record an event"))?;
-        }
+        let state = self.enter_for_work()?;
         let Loaded { entry, function, .. } = &state.loaded[function];
         let mut pointers: Vec<*mut c_void> =
             arguments.iter().map(|slot| ptr::from_ref(slot).cast_mut().cast()).collect();
@@ -305,7 +320,7 @@ impl Drop for Cuda {
         // done. Failures cannot be reported from here, and releasing the context ends them.
         unsafe {
             if let Ok(mut state) = self.enter() {
-                let _ = self.wait();
+                let _ = self.release_spare_memory();
                 state.stopwatch = None;
                 for loaded in state.loaded.drain(..) {
                     let _ = module::unload(loaded.module);

@@ -1,6 +1,7 @@
 //! The little that differs between hardware and the simulator.
 
 mod cuda;
+mod pool;
 mod simulated;
 mod stopwatch;
 

@@ -1,4 +1,4 @@
-//! Times a run of kernels with two CUDA events, leaving out the final download.
+//! Times a run of kernels, fills and copies with two CUDA events, leaving out the final download.
 
 use std::time::Duration;
 
@@ -27,12 +27,12 @@ impl Drop for Event {
 #[derive(Default)]
 pub(super) struct Stopwatch {
     start: Option<Event>,
-    /// `None` while kernels have been launched since the last stop.
+    /// `None` while work has been queued since the last stop.
     stop: Option<Event>,
 }
 
 impl Stopwatch {
-    pub fn before_launch(&mut self, stream: CUstream) -> Result<(), DriverError> {
+    pub fn before_work(&mut self, stream: CUstream) -> Result<(), DriverError> {
         self.stop = None;
         if self.start.is_none() {
             self.start = Some(Event::record(stream)?);

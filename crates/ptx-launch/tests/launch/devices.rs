@@ -31,11 +31,13 @@ fn simulated(sm: u32) -> Gpu {
 
 #[test]
 fn a_kernel_is_compiled_once_and_threads_can_share_a_device() {
-    let gpu = simulated(90);
+    let device = Device::simulated(90);
+    let gpu = device.gpu().unwrap();
     std::thread::scope(|scope| {
         for start in 0..4 {
-            let gpu = &gpu;
+            let (moved, borrowed) = (device.clone(), &device);
             scope.spawn(move || {
+                let gpu = if start % 2 == 0 { &moved } else { borrowed }.gpu().unwrap();
                 let mut x = gpu.upload(&[start; 5000]).unwrap();
                 (0..3).for_each(|_| increment(gpu, &mut x).unwrap());
                 assert_eq!(x.download().unwrap(), [start + 3; 5000]);
@@ -111,6 +113,48 @@ fn a_sweep_changes_a_constant_on_one_gpu_and_then_restores_it() {
         [(8, 8), (4, 8), (16, 8)]
     );
     assert_eq!((WIDTH.on(&gpu), Tunable::used_on(&gpu)), (8, vec![WIDTH]));
+}
+
+#[test]
+fn running_out_of_memory_says_how_much_is_needed_and_free() {
+    let gpu = simulated(90);
+    drop(gpu.allocate::<u32>(1000).unwrap());
+    let _held = gpu.allocate::<u32>(5_000_000).unwrap();
+    assert_fails(
+        gpu.allocate::<f64>(1_000_000_000),
+        "at least 8.02 GB is needed, of which 20.00 MB is allocated, and only 1.05 GB more is free",
+    );
+}
+
+#[test]
+fn a_body_cannot_add_a_parameter() {
+    parameters! {
+        struct Greedy<'a> {
+            x: &'a mut Buffer<u32>,
+        }
+    }
+    impl Kernel for Greedy<'_> {
+        const NAME: &'static str = "greedy";
+
+        fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+            p.x.store(0, k.param::<u32>("extra"));
+        }
+    }
+    let gpu = simulated(90);
+    // SAFETY: it would write the buffer's one element.
+    let launched =
+        unsafe { gpu.launch(Grid::threads(1), Greedy { x: &mut gpu.zeros(1).unwrap() }) };
+    assert_fails(launched, "declares a parameter that its struct lacks");
+}
+
+#[test]
+fn an_upload_can_be_overtaken_by_another() {
+    let (resident, gpu) = (Resident::default(), simulated(90));
+    let slower = resident.get_or_upload(&gpu, || {
+        resident.get_or_upload(&gpu, || gpu.upload(&[1u32]))?;
+        gpu.upload(&[2u32])
+    });
+    assert_eq!(slower.unwrap().download().unwrap(), [1]);
 }
 
 #[test]

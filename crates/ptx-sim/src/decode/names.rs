@@ -33,8 +33,7 @@ impl<'e> Names<'e> {
 
     /// The index of the statement at a label.
     pub fn label(&self, name: &str) -> Decoded<usize> {
-        let found = self.entry.labels.iter().find(|label| label.0 == name);
-        found.map(|label| label.1).ok_or_else(|| format!("no label `{name}`"))
+        self.entry.labels.get(name).copied().ok_or_else(|| format!("no label `{name}`"))
     }
 
     /// The type that a register was declared with.

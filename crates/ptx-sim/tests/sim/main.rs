@@ -2,6 +2,7 @@
 
 mod counting;
 mod execution;
+mod fuzzing;
 mod reading;
 mod sanitizer;
 

@@ -15,6 +15,7 @@ fn an_error_names_the_kernel_and_the_line() {
         ("add.u32 %r8, %t, 1;", "`%r8` is not a declared register"),
         ("ld.param.u32 %r0, [data];", "no 4-byte parameter `data`"),
         ("ld.global.v4.u32 {%r0, %r1}, [%g];", "expected 4 values, found 2"),
+        ("twice: twice: ret;", "the label `twice` is used twice"),
         ("bra nowhere;", "no label `nowhere`"),
         ("add.u32 %r0 %t, 1;", "expected `,`, found `%t`"),
     ] {
@@ -42,4 +43,10 @@ fn no_damage_to_a_kernel_causes_a_panic() {
         places().all(|(before, _)| Module::parse(module(before).trim_end_matches('}')).is_err()
             || before.ends_with('}'))
     );
+}
+
+#[test]
+fn declarations_are_limited() {
+    let error = Module::parse(&module(&".reg .b32 %x;".repeat(4000))).unwrap_err();
+    assert!(error.to_string().contains("more than 4000 declarations"), "{error}");
 }
