@@ -100,8 +100,8 @@ fn the_baseline_and_every_tuning_give_the_right_answers() {
         baselines += 1;
         job.check_parity(&device).expect(workload.name);
         for tunable in Tunable::used_on(gpu) {
-            tunings +=
-                tunable.sweep(gpu, |_| job.check_parity(&device).expect(tunable.name())).len();
+            let name = tunable.name();
+            tunings += tunable.sweep(gpu, |_| job.check_parity(&device).expect(name)).len();
         }
     }
     assert!(baselines >= 10 && tunings >= 30, "{baselines} baselines and {tunings} tunings");
