@@ -138,12 +138,14 @@ impl<'k, T: Real> Cells<'k, T> {
         from_pivots: &[Vec<Val<'k, T>>],
         lesser: Lesser<'k, T>,
     ) {
-        for (row, to_pivots) in self.0.iter().zip(to_pivots) {
-            for (j, cell) in row.iter().enumerate() {
-                // ptxas fuses two minima only if both of their sums come before them.
-                let sums = to_pivots.iter().zip(from_pivots).map(|(&to, from)| to + from[j]);
-                let sums: Vec<_> = sums.collect();
-                cell.update(|best| sums.into_iter().fold(best, |best, sum| lesser(sum, best)));
+        // ptxas fuses two minima only if both of their sums come before them.
+        for (pair, from_pair) in from_pivots.chunks(2).enumerate() {
+            for (row, to_pivots) in self.0.iter().zip(to_pivots) {
+                for (j, cell) in row.iter().enumerate() {
+                    let sums = to_pivots[2 * pair..].iter().zip(from_pair);
+                    let sums: Vec<_> = sums.map(|(&to, from)| to + from[j]).collect();
+                    cell.update(|best| sums.into_iter().fold(best, |best, sum| lesser(sum, best)));
+                }
             }
         }
     }
