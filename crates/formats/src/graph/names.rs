@@ -26,6 +26,7 @@ impl Names {
         self.ends.len()
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> &str {
         &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
     }
@@ -74,8 +75,27 @@ pub(super) struct Interner {
 }
 
 impl Interner {
+    /// The number of each name.
+    pub fn intern_all(&mut self, more: &Names) -> Result<Vec<u32>> {
+        self.reserve(more)?;
+        // A look-up misses the cache three times in a row. In separate passes, many misses overlap.
+        let likeliest = |name| self.table.find(self.hasher.hash_one(name), |_| true).copied();
+        let guesses: Vec<Option<u32>> = more.iter().map(likeliest).collect();
+        let found: Vec<Option<&str>> =
+            guesses.iter().map(|&guess| Some(self.names.get(guess? as usize))).collect();
+        let is_right: Vec<bool> =
+            more.iter().zip(found).map(|(name, found)| Some(name) == found).collect();
+        let known =
+            guesses.into_iter().zip(is_right).map(|(guess, is_right)| guess.filter(|_| is_right));
+        Ok(more
+            .iter()
+            .zip(known)
+            .map(|(name, known)| known.unwrap_or_else(|| self.intern(name)))
+            .collect())
+    }
+
     /// Makes room for every one of `more`, should all be new.
-    pub fn reserve(&mut self, more: &Names) -> Result<()> {
+    fn reserve(&mut self, more: &Names) -> Result<()> {
         let Self { names, table, hasher } = self;
         if names.len() > MOST_VERTICES {
             return Err(Error::TooLarge(format!(
@@ -96,7 +116,7 @@ impl Interner {
         })
     }
 
-    pub fn intern(&mut self, name: &str) -> u32 {
+    fn intern(&mut self, name: &str) -> u32 {
         let Self { names, table, hasher } = self;
         let at = |&index: &u32| names.get(index as usize);
         match table.entry(

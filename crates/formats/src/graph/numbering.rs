@@ -12,10 +12,8 @@ use crate::Error;
 use crate::error::Result;
 use crate::limits::{append, check_memory};
 
-/// Sorting this many ids at least at a time keeps a copy of them all from ever being made.
-const SORTED_TOGETHER: usize = 1 << 16;
-/// The edges whose numbers are spelled out at a time, when a name turns up after them.
-const SPELLED_TOGETHER: usize = 1 << 14;
+/// The edges or ids that are handled at a time: enough for a thread, and too few for a copy to matter.
+const TOGETHER: usize = 1 << 15;
 
 /// The ids in one piece of a file.
 #[derive(Default)]
@@ -62,8 +60,7 @@ impl Piece {
     }
 
     fn spelled_out(&mut self) -> &mut Names {
-        let mut names = self.names.take();
-        let names = names.take().unwrap_or_else(|| {
+        let names = self.names.take().unwrap_or_else(|| {
             let mut names = Names::default();
             for key in self.all_keys() {
                 names.push(&key.to_string());
@@ -77,8 +74,7 @@ impl Piece {
     /// Makes each key its id's place in the whole file's order of first appearance.
     fn intern(&mut self, interner: &mut Interner) -> Result<()> {
         let names = self.spelled_out();
-        interner.reserve(names)?;
-        let keys: Vec<u32> = names.iter().map(|name| interner.intern(name)).collect();
+        let keys = interner.intern_all(names)?;
         self.all_keys().for_each(|key| *key = keys[*key as usize]);
         Ok(())
     }
@@ -106,7 +102,7 @@ impl Numberer {
 
     fn intern_earlier_numbers(&mut self) -> Result<()> {
         let interner = self.interner.insert(Interner::default());
-        for ends in self.ends.chunks_mut(SPELLED_TOGETHER) {
+        for ends in self.ends.chunks_mut(TOGETHER) {
             let mut piece = Piece::of_numbers(ends.to_vec());
             piece.intern(interner)?;
             ends.copy_from_slice(&piece.ends);
@@ -119,7 +115,11 @@ impl Numberer {
         let mut extra = Piece::default();
         extra_vertices.iter().for_each(|id| extra.push_vertex(id));
         self.append(extra)?;
-        let highest = self.ends.par_iter().map(|&(from, to)| from.max(to)).max();
+        let highest = self
+            .ends
+            .par_chunks(TOGETHER)
+            .map(|ends| ends.iter().fold(0, |most, &(from, to)| from.max(to).max(most)))
+            .max();
         let highest = highest.max(self.loose.iter().copied().max());
         let highest =
             highest.ok_or_else(|| Error::Invalid("the file has no edges".into()))? as usize;
@@ -128,8 +128,8 @@ impl Numberer {
         check_memory(mentions.min(highest + 1) * 16, "numbering the vertices")?;
         let ids = match self.interner.take().map(|interner| interner.names) {
             Some(names) => self.order_names(names),
-            // A table is far quicker than a search, and affordable while the numbers are dense.
-            None if highest < mentions => self.order_dense(highest),
+            // A bitmap is far quicker than a search, and affordable while the numbers are dense.
+            None if highest < 8 * mentions => self.order_dense(highest),
             None => self.order_scattered(),
         };
         let notes =
@@ -138,23 +138,37 @@ impl Numberer {
     }
 
     fn renumber(&mut self, vertex: impl Fn(u32) -> u32 + Sync) {
-        self.ends.par_iter_mut().for_each(|edge| *edge = (vertex(edge.0), vertex(edge.1)));
+        self.ends.par_chunks_mut(TOGETHER).for_each(|ends| {
+            ends.iter_mut().for_each(|edge| *edge = (vertex(edge.0), vertex(edge.1)))
+        });
     }
 
+    /// A bit for each number stays in the cache, where a table of vertices would not.
     fn order_dense(&mut self, highest: usize) -> Ids {
-        let table: Vec<AtomicU32> = (0..=highest).map(|_| AtomicU32::new(0)).collect();
+        let words: Vec<AtomicU32> = (0..=highest / 32).map(|_| AtomicU32::new(0)).collect();
         // Looking first keeps the threads from taking cache lines from each other.
         let mark = |key: u32| {
-            if table[key as usize].load(Relaxed) == 0 {
-                table[key as usize].store(1, Relaxed);
+            let (word, bit) = (&words[key as usize / 32], 1 << (key % 32));
+            if word.load(Relaxed) & bit == 0 {
+                word.fetch_or(bit, Relaxed);
             }
         };
-        self.ends.par_iter().for_each(|&(from, to)| [from, to].into_iter().for_each(mark));
+        self.ends
+            .par_chunks(TOGETHER)
+            .for_each(|ends| ends.iter().flat_map(|&(from, to)| [from, to]).for_each(mark));
         self.loose.iter().copied().for_each(mark);
 
-        let mut table: Vec<u32> = table.into_iter().map(AtomicU32::into_inner).collect();
-        let numbers: Vec<u64> =
-            (0..).zip(&table).filter(|&(_, &mark)| mark == 1).map(|(key, _)| key).collect();
+        let (mut numbers, mut ranks) = (Vec::new(), Vec::with_capacity(words.len()));
+        for (start, word) in (0..).step_by(32).zip(words.into_iter().map(AtomicU32::into_inner)) {
+            ranks.push((word, numbers.len() as u32));
+            let remaining =
+                std::iter::successors(Some(word), |bits| Some(bits & bits.checked_sub(1)?));
+            numbers.extend(
+                remaining
+                    .filter(|&bits| bits != 0)
+                    .map(|bits| start + u64::from(bits.trailing_zeros())),
+            );
+        }
         let (first, count) = (numbers[0], numbers.len());
         if first as usize + count > highest {
             if first > 0 {
@@ -162,8 +176,10 @@ impl Numberer {
             }
             return Ids::Consecutive { first, count };
         }
-        (0..).zip(&numbers).for_each(|(vertex, &key)| table[key as usize] = vertex);
-        self.renumber(|key| table[key as usize]);
+        self.renumber(|key| {
+            let (word, before) = ranks[key as usize / 32];
+            before + (word & ((1 << (key % 32)) - 1)).count_ones()
+        });
         Ids::Numbers(numbers)
     }
 
@@ -178,28 +194,25 @@ impl Numberer {
     fn order_names(&mut self, names: Names) -> Ids {
         if let Some(numbers) = names.iter().map(plain_number).collect::<Option<Vec<u64>>>() {
             drop(names);
-            let order = self.sort_by(numbers.len(), |key| numbers[key]);
-            return Ids::Numbers(order.iter().map(|&key| numbers[key as usize]).collect());
+            return Ids::Numbers(
+                self.sort_by(numbers.into_iter()).iter().map(|&(number, _)| number).collect(),
+            );
         }
         if names.iter().any(|name| name.parse::<i128>().is_err()) {
             return Ids::Names(names);
         }
-        let order = self.sort_by(names.len(), |key| names.get(key).parse::<i128>().ok());
+        let order = self.sort_by(names.iter().flat_map(str::parse::<i128>));
         let mut sorted = Names::default();
-        order.iter().for_each(|&key| sorted.push(names.get(key as usize)));
+        order.iter().for_each(|&(_, key)| sorted.push(names.get(key as usize)));
         Ids::Names(sorted)
     }
 
-    /// Renumbers the keys by their values, and gives them in that order.
-    fn sort_by<V: Ord + Send>(
-        &mut self,
-        count: usize,
-        value: impl Fn(usize) -> V + Sync,
-    ) -> Vec<u32> {
-        let mut order: Vec<u32> = (0..count as u32).collect();
-        order.par_sort_unstable_by_key(|&key| (value(key as usize), key));
-        let mut table = vec![0; count];
-        (0..).zip(&order).for_each(|(vertex, &key)| table[key as usize] = vertex);
+    /// Renumbers the keys by their values, and gives both in that order.
+    fn sort_by<V: Ord + Send>(&mut self, values: impl Iterator<Item = V>) -> Vec<(V, u32)> {
+        let mut order: Vec<(V, u32)> = values.zip(0..).collect();
+        order.par_sort_unstable();
+        let mut table = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(vertex, &(_, key))| table[key as usize] = vertex);
         self.renumber(|key| table[key as usize]);
         order
     }
@@ -209,7 +222,7 @@ fn distinct(mut keys: impl Iterator<Item = u32>) -> Vec<u32> {
     let mut numbers = Vec::new();
     loop {
         let known = numbers.len();
-        numbers.extend(keys.by_ref().take(known.max(SORTED_TOGETHER)));
+        numbers.extend(keys.by_ref().take(known.max(TOGETHER)));
         if numbers.len() == known {
             return numbers;
         }

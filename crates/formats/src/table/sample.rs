@@ -176,6 +176,14 @@ impl<'t> Sample<'t> {
             }
             (Some(true), _) => self.with_header(unlike.min(self.rows.len() - 1)),
             // What may be a damaged row of data is left to be refused, not passed over.
+            (None, Some((i @ 1.., row)))
+                if self.has_numbers(row)
+                    && self.is_header_like(&self.rows[i - 1])
+                    && !self.has_gap_after(i - 1)
+                    && !self.has_gap_after(i) =>
+            {
+                self.with_header(i - 1)
+            }
             (None, Some((i, row))) => {
                 let width = row.fields.len();
                 let is_title = self.has_gap_after(i)

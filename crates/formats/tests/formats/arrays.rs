@@ -67,6 +67,7 @@ fn faults_name_their_cause_and_place() {
         (b"1\n#N/A\n3".to_vec(), "line 2: column 1: `#N/A` is not a number"),
         (b"NA\n2\n3".to_vec(), "line 1: column 1: `NA` is not a number"),
         (b"1.000;2\n3;4,5".to_vec(), "line 1: column 1: `1.000` has a point"),
+        (b"value\nabout 1\n2\n3".to_vec(), "line 2: there are 2 values"),
         (b"name\n".to_vec(), "no numbers"),
         (npy("<c16", false, "(1,)", &[0; 16]), "complex (`<c16`)"),
         (npy("<U2", false, "(1,)", &[0; 8]), "cannot be read"),

@@ -73,7 +73,7 @@ fn for_each_batch<T: Copy + Default>(
 }
 
 /// Adds each arc to the degree of its row.
-pub(super) fn count_rows<I>(degrees: &mut [u32], arcs: impl Fn() -> I + Sync)
+fn count_rows<I>(degrees: &mut [u32], arcs: impl Fn() -> I + Sync)
 where
     I: Iterator<Item = (u32, u32, f64)>,
 {
@@ -125,7 +125,7 @@ impl Csr {
     }
 
     /// Puts the arcs into rows that have just the room for them.
-    pub(super) fn fill<I>(&mut self, arcs: impl Fn() -> I + Sync)
+    fn fill<I>(&mut self, arcs: impl Fn() -> I + Sync)
     where
         I: Iterator<Item = (u32, u32, f64)>,
     {
