@@ -5,6 +5,7 @@ mod costs;
 mod generated;
 mod hardware;
 mod kit;
+mod package;
 mod peers;
 mod results;
 mod snapshots;
@@ -58,6 +59,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Package the crates, run a new project on them, and install the program from git
+    Package,
     /// Build target/gpu-kit, a folder that checks and times everything on a GPU machine
     GpuKit,
     /// Update the table in docs/hardware.md, and show the kernels changed since each record
@@ -82,6 +85,7 @@ fn main() -> anyhow::Result<()> {
         Task::Ptx { check } => snapshots::update(check),
         Task::Costs { profile, check } => costs::report(profile, check),
         Task::Bench { arguments } => peers::compare(&arguments),
+        Task::Package => package::check(),
         Task::GpuKit => kit::build(),
         Task::Hardware { import, check } => hardware::update(import.as_deref(), check),
     }
