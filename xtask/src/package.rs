@@ -7,8 +7,10 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use xtask::{run, workspace};
 
-const PUBLISHED: [&str; 7] = ["ptx-header", "ptx-sim", "ptx-launch", "graphalg", "compressed-sensing", "formats", "cli"];
-const ONLY_FOR_THE_PROGRAM: [&str; 6] = ["anyhow", "clap", "csv", "indicatif", "signal-hook", "tempfile"];
+const PUBLISHED: [&str; 7] =
+    ["ptx-header", "ptx-sim", "ptx-launch", "graphalg", "compressed-sensing", "formats", "cli"];
+const ONLY_FOR_THE_PROGRAM: [&str; 6] =
+    ["anyhow", "clap", "csv", "indicatif", "signal-hook", "tempfile"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const NEW_PROGRAM: &str = r#"
@@ -36,7 +38,11 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Command {
 
 fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output()?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8(output.stdout)?)
 }
 
@@ -44,8 +50,15 @@ fn unpack(scratch: &Path) -> Result<()> {
     for name in PUBLISHED {
         let package = format!("{name}-{VERSION}");
         // Without -m the files' times are fixed, and cargo would take an old build for a new one.
-        run(Command::new("tar").arg("-xmf").arg(target().join(format!("package/{package}.crate"))).current_dir(scratch))?;
-        for (file, opening) in [("LICENSE-MIT", "MIT License"), ("LICENSE-APACHE", "Apache License"), ("README.md", "# ")] {
+        run(Command::new("tar")
+            .arg("-xmf")
+            .arg(target().join(format!("package/{package}.crate")))
+            .current_dir(scratch))?;
+        for (file, opening) in [
+            ("LICENSE-MIT", "MIT License"),
+            ("LICENSE-APACHE", "Apache License"),
+            ("README.md", "# "),
+        ] {
             let text = fs::read_to_string(scratch.join(&package).join(file))?;
             ensure!(text.trim_start().starts_with(opening), "{name} lacks a proper {file}");
         }
@@ -54,15 +67,20 @@ fn unpack(scratch: &Path) -> Result<()> {
 }
 
 fn try_new_project(scratch: &Path) -> Result<()> {
-    let needs = ["graphalg", "compressed-sensing", "formats"].map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
+    let needs = ["graphalg", "compressed-sensing", "formats"]
+        .map(|name| format!("{name} = \"{VERSION}\"\n"))
+        .concat();
     let libraries = PUBLISHED.iter().filter(|name| **name != "cli");
-    let patches: String = libraries.map(|name| format!("{name}.path = \"../{name}-{VERSION}\"\n")).collect();
+    let patches: String =
+        libraries.map(|name| format!("{name}.path = \"../{name}-{VERSION}\"\n")).collect();
     let project = scratch.join("newcomer");
     fs::create_dir_all(project.join("src"))?;
     fs::write(project.join("src/main.rs"), NEW_PROGRAM)?;
     fs::write(
         project.join("Cargo.toml"),
-        format!("[package]\nname = \"newcomer\"\nedition = \"2024\"\n[dependencies]\n{needs}[patch.crates-io]\n{patches}"),
+        format!(
+            "[package]\nname = \"newcomer\"\nedition = \"2024\"\n[dependencies]\n{needs}[patch.crates-io]\n{patches}"
+        ),
     )?;
     let tree = output_of(&mut cargo(&project, &["tree", "--prefix", "none"]))?;
     for name in tree.lines().filter_map(|line| line.split(' ').next()) {
@@ -74,10 +92,14 @@ fn try_new_project(scratch: &Path) -> Result<()> {
 /// This installs what has been committed.
 fn try_installing(scratch: &Path) -> Result<()> {
     let url = format!("file://{}", workspace().display());
-    run(&mut cargo(scratch, &["install", "--git", &url, "cli", "--locked", "--debug", "--root", "."]))?;
+    run(&mut cargo(
+        scratch,
+        &["install", "--git", &url, "cli", "--locked", "--debug", "--root", "."],
+    ))?;
     fs::write(scratch.join("graph.txt"), "ann bob\ncy bob\n")?;
     let mut program = Command::new(scratch.join("bin/sparsewarp"));
-    let ranks = output_of(program.args(["pagerank", "graph.txt", "--top", "1"]).current_dir(scratch))?;
+    let ranks =
+        output_of(program.args(["pagerank", "graph.txt", "--top", "1"]).current_dir(scratch))?;
     ensure!(ranks.starts_with("vertex,score\nbob,0.57"), "the installed program printed {ranks}");
     Ok(())
 }

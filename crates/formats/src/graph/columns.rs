@@ -10,7 +10,7 @@ const TARGETS: [&str; 9] =
     ["target", "dst", "to", "destination", "dest", "tgt", "receiver", "recipient", "child"];
 const SUFFIXES: [&str; 6] = ["", "id", "node", "nodeid", "vertex", "name"];
 /// With 1 and 2 after them, these name the two ends, or else just two vertices.
-const STEMS: [&str; 3] = ["node", "vertex", "id"];
+const STEMS: [&str; 6] = ["node", "vertex", "id", "name", "person", "user"];
 const WEIGHTS: [&str; 10] =
     ["weight", "weights", "edgeweight", "wt", "w", "length", "distance", "dist", "cost", "value"];
 const TIMES: [&str; 8] = ["time", "timestamp", "t", "ts", "date", "datetime", "unixts", "year"];
@@ -80,22 +80,22 @@ pub(super) fn opening(sample: &Sample<'_>, options: &Options) -> Result<Opening>
         };
     };
     let row = &sample.rows[i];
-    let is_title = |above: usize| {
-        let is_set_apart = (above..i).any(|i| sample.has_gap_after(i))
-            && sample.is_word(sample.rows[above].field(0));
-        !sample.recurs(above, [0, 1])
-            && (is_set_apart
-                || !sample.fits(&sample.rows[above])
-                || sample.rows[above].fields.iter().any(|field| field.is_empty()))
-    };
-    let is_edge_like = named_ends(sample, row).is_some_and(|ends| {
+    let ends = named_ends(sample, row);
+    let is_edge_like = ends.is_some_and(|ends| {
         sample.recurs(i, ends) || (sample.has_numbers(row) && sample.fits(row))
     });
-    match (options.header, (0..i).all(is_title)) {
-        (None, true) if !is_edge_like => Ok(sample.with_header(i)),
-        (None, _) => Err(row.fault(DOUBT)),
-        (_, true) => Ok(sample.with_header(i)),
-        (_, false) => Ok(sample.opening(options.header)),
+    // `from to` could be an edge in any graph of words.
+    let is_unmistakable = ends.is_none_or(|[from, _]| plain_name(row.field(from)) != "from");
+    let is_title = |(line, above): (usize, &Row<'_>)| {
+        let is_set_apart = is_unmistakable || (line..i).any(|line| sample.has_gap_after(line));
+        let has_hole = above.fields.iter().any(|field| field.is_empty());
+        !sample.recurs(line, [0, 1])
+            && (has_hole || !sample.fits(above) || (is_set_apart && sample.is_word(above.field(0))))
+    };
+    match (options.header, sample.rows[..i].iter().enumerate().all(is_title), is_edge_like) {
+        (None, false, _) | (None, _, true) => Err(row.fault(DOUBT)),
+        (_, false, true) => Ok(sample.opening(options.header)),
+        _ => Ok(sample.with_header(i)),
     }
 }
 
@@ -204,7 +204,9 @@ impl Columns {
             }
         };
         let unused = (0..self.width).filter(|&column| {
-            !self.ends.contains(&column) && Some(column) != self.weight && !names[column].is_empty()
+            !self.ends.contains(&column)
+                && Some(column) != self.weight
+                && !is_among(&INDICES, column)
         });
         let hint = if self.weight.is_none() { "; --columns can name a weight" } else { "" };
         self.notes.extend(

@@ -50,6 +50,11 @@ impl Row<'_> {
     }
 }
 
+/// Whether a field has several words, as `2024 results` does.
+fn is_phrase(field: &str) -> bool {
+    field.contains(' ') && field.contains(char::is_alphabetic)
+}
+
 /// How a table opens. The positions are among the sample's rows.
 pub(crate) struct Opening {
     pub header: Option<usize>,
@@ -155,8 +160,9 @@ impl<'t> Sample<'t> {
     pub fn opening(&self, header: Option<bool>) -> Opening {
         let is_unlike_data = |&(i, row): &(usize, &Row<'_>)| {
             let first = row.fields.iter().find(|field| !field.is_empty());
-            let is_text = first.is_some_and(|first| self.is_word(first))
-                && !self.fits(row)
+            let is_text = first.is_some_and(|first| {
+                self.is_word(first) || (row.fields.len() < self.width && is_phrase(first))
+            }) && !self.fits(row)
                 && !self.recurs(i, [0, 1]);
             is_text
                 || (row.field(0).is_empty() && row.is_numbered_from(1))

@@ -49,6 +49,8 @@ fn names_however_they_are_saved() {
         "\"Zoé Lee\"   al\n al  \"bo\"\n",
         "Zoé Lee\tal\t\nal\tbo\t\n",
         "Friends\nZoé Lee, \"al\"\nal, bo\n",
+        "Friends, 2024\nsource,target\nZoé Lee,al\nal,bo\n",
+        "Name 1,Name 2\nZoé Lee,al\nal,bo\n",
         "Made by,Ann\n\nFROM,TO\nZoé Lee,al\nal,bo\n",
         "person,friend,weight\nZoé Lee,al,1\nal,bo,1\n",
     ] {
@@ -126,6 +128,7 @@ fn doubts_name_the_option_that_settles_them() {
         "bob>ann:1"
     );
     assert_eq!(arcs_with(default().header(Some(true)), "person,friend\nann,bob"), "ann>bob:1");
+    assert_eq!(arcs_with(default().header(Some(true)), "My graph\nfrom to\nann bob"), "ann>bob:1");
     assert_fails(default().columns(["1", "3"]).read(&b"1 2"[..]), "the columns are 1 to 2");
     assert_fails(default().columns(["a", "b"]).read(&b"1 2"[..]), "no header names such a column");
     assert_fails(default().columns(["1"]).read(&b"1 2"[..]), "takes a source, a target");

@@ -26,6 +26,7 @@ fn one_matrix_however_it_is_saved() {
         "sep=;\n1,5;2;3\n4;5;6",
         "Report of 2024,,\n,,\n1.5,2,3\n4,5,6",
         "My matrix; version 2\nx,y,z\n(m),(m),(kg)\n1.5,2,3\n4,5,6",
+        "2024 results\n1.5,2,3\n4,5,6",
         ",1.5,2,3\n,4,5,6",
     ] {
         assert_eq!(rows(&ArrayReader::default(), text), "1.5 2 3; 4 5 6", "{text:?}");
