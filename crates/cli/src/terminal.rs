@@ -43,11 +43,11 @@ impl Bar {
 
     /// Shows how much of a file has been read.
     pub fn reading(self, file: impl Read, len: Option<u64>) -> impl Read {
-        len.into_iter().for_each(|len| self.0.set_length(len));
         self.0.set_style(style(match len {
             Some(_) => "reading {bar:40} {bytes}/{total_bytes}",
             None => "reading {bytes}",
         }));
+        len.into_iter().for_each(|len| self.0.set_length(len));
         self.0.wrap_read(file)
     }
 

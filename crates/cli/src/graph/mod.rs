@@ -3,10 +3,11 @@
 mod apsp;
 mod bfs;
 mod info;
+mod labels;
 mod pagerank;
 mod reach;
 mod sssp;
-mod structure;
+mod triangles;
 
 use std::path::PathBuf;
 
@@ -18,10 +19,11 @@ use graphalg::{Error, Graph};
 pub use apsp::Apsp;
 pub use bfs::Bfs;
 pub use info::Info;
+pub use labels::{Communities, Components};
 pub use pagerank::PageRank;
 pub use reach::Reach;
 pub use sssp::Sssp;
-pub use structure::{Communities, Components, Triangles};
+pub use triangles::Triangles;
 
 use crate::session::{Common, Session};
 use crate::table::Results;

@@ -1,6 +1,7 @@
 //! Tells titles and a header from data, by how a table's first rows differ from those below.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::rows::Rows;
 use super::{Delimiter, Dialect, filled, plain_name};
@@ -149,11 +150,21 @@ impl<'t> Sample<'t> {
         below.any(|row| columns.iter().any(|&column| words.contains(&Some(row.field(column)))))
     }
 
+    /// Whether a row is a data frame's default header, above an index with no gaps or repeats.
+    fn is_frame_header(&self, row: &Row<'_>) -> bool {
+        let mut index = HashSet::from([""]);
+        let mut below = self.rows.iter().filter(|other| other.line > row.line);
+        row.field(0).is_empty()
+            && row.fields.len() >= self.width
+            && row.is_numbered_from(1)
+            && below.all(|other| index.insert(other.field(0)))
+    }
+
     fn is_header_like(&self, row: &Row<'_>) -> bool {
         // A column with a name may have no values.
         let cells = self.rows.last().map_or(0, |last| last.cells).max(self.width);
-        let is_frame = row.field(0).is_empty() && row.is_numbered_from(1);
-        (self.width..=cells).contains(&row.fields.len()) && (is_frame || !self.has_numbers(row))
+        (self.width..=cells).contains(&row.fields.len())
+            && (self.is_frame_header(row) || !self.has_numbers(row))
     }
 
     /// The opening of a table whose columns have no names that the caller knows.
@@ -164,9 +175,7 @@ impl<'t> Sample<'t> {
                 self.is_word(first) || (row.fields.len() < self.width && is_phrase(first))
             }) && !self.fits(row)
                 && !self.recurs(i, [0, 1]);
-            is_text
-                || (row.field(0).is_empty() && row.is_numbered_from(1))
-                || (i > 0 && row.is_units())
+            is_text || self.is_frame_header(row) || (i > 0 && row.is_units())
         };
         let rows = self.rows.iter().enumerate();
         let mut unlike = rows.take_while(is_unlike_data).count();

@@ -97,7 +97,11 @@ impl<'r> Source<'r> {
             let earlier = std::mem::take(&mut parsed);
             // While the pool parses one batch, this thread merges the last and reads the next.
             batch = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| parsed = batch.into_par_iter().map(decode).map(counted).collect());
+                if !batch.is_empty() {
+                    scope.spawn(|_| {
+                        parsed = batch.into_par_iter().map(decode).map(counted).collect()
+                    });
+                }
                 for (result, lines) in earlier {
                     merge(result.map_err(|error| self.placed(error))?)?;
                     self.lines_before += lines;

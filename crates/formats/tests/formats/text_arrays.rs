@@ -88,5 +88,7 @@ fn empty_cells_can_be_nan() {
         rows(&reader, "%%MatrixMarket matrix coordinate real general\n1 2 1\n1 2 0"),
         "NaN 0"
     );
+    assert_eq!(rows(&reader, ",0,\n1,,1\n0,1,1"), "NaN 0 NaN; 1 NaN 1; 0 1 1");
+    assert_eq!(rows(&reader, ",0,1\n1,,1\n1,1,0"), "NaN 0 1; 1 NaN 1; 1 1 0");
     assert_fails(reader.read(&b"1,2,3\n4,5"[..]), "line 2: there are 2 values");
 }

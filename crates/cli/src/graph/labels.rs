@@ -1,4 +1,4 @@
-//! `sparsewarp triangles`, `components` and `communities`
+//! `sparsewarp components` and `communities`, which label each vertex with another.
 
 use anyhow::Result;
 use clap::Args;
@@ -28,32 +28,6 @@ fn write_labels(
 }
 
 #[derive(Args)]
-pub struct Triangles {
-    #[command(flatten)]
-    input: Input,
-}
-
-impl Triangles {
-    pub fn run(&self, common: &Common) -> Result<Outcome> {
-        let (results, mut session, file) = self.input.start(common)?;
-        let found =
-            session.compute(|device| graphalg::Triangles::default().run(device, &file.graph))?;
-        let rows = (0..).zip(found.per_vertex).zip(found.clustering).map(
-            |((vertex, count), clustering)| {
-                [
-                    Cell::Text(file.ids.get(vertex)),
-                    Cell::Number(count as f64),
-                    Cell::Number(clustering),
-                ]
-            },
-        );
-        write_table(&results, &["vertex", "triangles", "clustering"], rows)?;
-        session.record("triangles", found.total);
-        session.finish(format_args!("found {} triangles", found.total))
-    }
-}
-
-#[derive(Args)]
 pub struct Components {
     #[command(flatten)]
     input: Input,
@@ -62,8 +36,9 @@ pub struct Components {
 impl Components {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (results, mut session, file) = self.input.start(common)?;
-        let found =
-            session.compute(|device| graphalg::Components::default().run(device, &file.graph))?;
+        let components = graphalg::Components::default()
+            .with(session.progress(), graphalg::Components::on_progress);
+        let found = session.compute(|device| components.run(device, &file.graph))?;
         write_labels(&results, &file, "component", found.labels.into_iter())?;
         session.record("components", found.count);
         session.finish(format_args!("found {} components", found.count))

@@ -1,0 +1,98 @@
+//! One run of one job: its device, timings, progress and report.
+
+mod options;
+
+use std::fmt::Display;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use ptx_launch::{Device, Progress, Stop};
+use serde_json::{Map, Value};
+
+pub use options::{Common, InPrecision, Precision, Usage, With};
+
+use crate::output::Destination;
+use crate::terminal::Bar;
+
+pub enum Outcome {
+    Done,
+    NotConverged,
+}
+
+pub struct Session<'c> {
+    pub common: &'c Common,
+    pub device: Device,
+    report_to: Option<Destination>,
+    report: Map<String, Value>,
+    started: Instant,
+    compute_seconds: f64,
+    bar: Bar,
+}
+
+impl<'c> Session<'c> {
+    /// Finds any fault in the options before the work starts.
+    pub fn start(common: &'c Common, device: Device) -> Result<Self> {
+        let report_to =
+            common.report.as_deref().map(|path| Destination::new(Some(path))).transpose()?;
+        if common.report.is_some() && common.report == common.output {
+            bail!(Usage("-o and --report name the same file".into()));
+        }
+        let mut report = Map::new();
+        report.extend(
+            ["device", "load_seconds", "compute_seconds"].map(|key| (key.to_owned(), 0.0.into())),
+        );
+        Ok(Self {
+            common,
+            device,
+            report_to,
+            report,
+            started: Instant::now(),
+            compute_seconds: 0.0,
+            bar: Bar::new(common.quiet),
+        })
+    }
+
+    pub fn record(&mut self, key: &str, value: impl Into<Value>) {
+        self.report.insert(key.to_owned(), value.into());
+    }
+
+    /// Records how an iterative job ended, and describes that.
+    pub fn record_stop(&mut self, stop: Stop, iterations: usize, residual: f64) -> String {
+        self.record("iterations", iterations);
+        self.record("converged", stop.is_converged());
+        self.record("residual", residual);
+        self.record("stop", stop.to_string());
+        format!("{stop} after {iterations} iterations, with residual {residual:.1e}")
+    }
+
+    /// A callback that draws a progress bar, if there is a terminal to draw it on.
+    pub fn progress(&self) -> Option<impl Fn(Progress) -> ControlFlow<()> + Send + Sync + use<>> {
+        self.bar.callback()
+    }
+
+    /// Runs and times the job itself. Everything before counts as loading.
+    pub fn compute<R>(&mut self, job: impl FnOnce(&Device) -> R) -> R {
+        self.record("load_seconds", self.started.elapsed().as_secs_f64());
+        let started = Instant::now();
+        let result = self.bar.running(|| job(&self.device));
+        self.compute_seconds = started.elapsed().as_secs_f64();
+        result
+    }
+
+    /// Writes the report, and prints the summary.
+    pub fn finish(mut self, summary: impl Display) -> Result<Outcome> {
+        let mut device = self.device.to_string();
+        if let (Some(reason), Some(_)) = (self.device.fallback(), self.device.gpu()) {
+            self.common.say(format_args!("note: the CPU was used instead of {device}: {reason}"));
+            device = Device::cpu().to_string();
+        }
+        self.common.say(format_args!("{summary}, in {:.3} s on {device}", self.compute_seconds));
+        self.record("device", device);
+        self.record("compute_seconds", self.compute_seconds);
+        if let Some(destination) = &self.report_to {
+            destination.write(|out| writeln!(out, "{:#}", Value::Object(self.report)))?;
+        }
+        Ok(Outcome::Done)
+    }
+}
