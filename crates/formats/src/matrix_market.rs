@@ -22,14 +22,13 @@ pub(crate) struct Header {
     has_values: bool,
 }
 
-/// Some writers give the banner only one `%`. Passing that over as a comment would make the size
-/// line an edge.
+/// Passing over a misplaced or damaged banner would make the size line an entry, so those count.
 pub(crate) fn has_banner(text: &str) -> bool {
-    let comments =
-        text::lines(text.trim_ascii_start()).take_while(|(_, line)| !text::is_content(line));
-    comments.take(100).any(|(_, line)| is_banner(line))
+    let mut first_lines = text::lines(text.trim_ascii_start()).take(8);
+    first_lines.any(|(_, line)| is_banner(line) || line.contains("%%MatrixMarket"))
 }
 
+/// Some writers give the banner only one `%`.
 fn is_banner(line: &str) -> bool {
     let name = BANNER.trim_start_matches('%');
     let line = line.trim_ascii_start();

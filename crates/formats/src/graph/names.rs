@@ -53,15 +53,22 @@ impl Names {
         }
         let mut seen = HashMap::new();
         self.iter().take(if self.len() > MOST_TYPED { 0 } else { MOST_TYPED }).find_map(|name| {
-            let folded: String = name.nfkc().flat_map(char::to_lowercase).collect();
-            let other =
-                seen.insert(folded.trim_end_matches(".0").trim_end_matches('.').to_owned(), name)?;
+            let other = seen.insert(folded(name), name)?;
             Some(format!(
                 "{} and {} look alike, but are read as two vertices",
                 quote(other),
                 quote(name)
             ))
         })
+    }
+}
+
+/// What the spellings of one name or number have in common.
+fn folded(name: &str) -> String {
+    match name.parse::<f64>() {
+        // Larger whole numbers can differ and still round alike.
+        Ok(number) if number.abs() < 1e15 => number.to_string(),
+        _ => name.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect(),
     }
 }
 

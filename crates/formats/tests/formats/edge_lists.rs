@@ -147,7 +147,7 @@ fn guesses_are_noted() {
         ("Roads\n1 2", "line 1 is passed over as a title: `Roads`"),
         ("from,to\n1,2\n2,3\nTotal,5", "every id is a number except `Total`"),
         ("from,to\nann,Bob\nBOB,cy", "`Bob` and `BOB` look alike, but are read as two vertices"),
-        ("from,to\n1,2\n2.0,3", "`2` and `2.0` look alike, but are read as two vertices"),
+        ("from,to\n1,2\n2E0,3", "`2` and `2E0` look alike, but are read as two vertices"),
     ] {
         assert_eq!(read(text).unwrap().notes, [note]);
     }

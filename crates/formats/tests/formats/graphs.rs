@@ -71,6 +71,7 @@ fn faults_name_their_cause_and_line() {
         (market("2 2 2\n1 2"), "ends after 1 of its 2 entries"),
         (market("2 2 1\n1 2\n2 1"), "more entries than the 1 that its header promises"),
         (market("2 2 1\n1 2 5"), "line 3: `5` is one field more"),
+        ("Title\n".to_owned() + &market("2 2 0"), "line 1: expected `%%MatrixMarket"),
         (market("2 3 0"), "needs a square matrix"),
         (market("2 2"), "line 2: expected the rows, columns and entries"),
         (market("").replace("pattern", "complex"), "line 1: `complex` matrices cannot be read"),
