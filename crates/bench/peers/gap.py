@@ -15,7 +15,8 @@ from graph_inputs import GraphInput
 from graph_peers import ITERATIONS
 
 PROGRAMS = ("converter", "bfs", "sssp", "cc", "pr_spmv", "tc")
-DELTAS = (1, 2, 8, 32, 128, 256, 1024, 4096)
+DELTAS = (1, 2, 8, 32, 128, 256, 1024)
+POLICIES = ("active", "passive")
 TOP_SCORES = 5
 
 
@@ -71,19 +72,15 @@ class Gap(Contender):
     def open(self) -> None:
         if self.program.name == "tc":
             return
-        fastest, best_delta = math.inf, self.delta
-        for delta in DELTAS if self.program.name == "sssp" else DELTAS[:1]:
-            self.delta = delta
-            seconds = min(self.call(math.nan, 3))
-            if seconds < fastest:
-                fastest, best_delta = seconds, delta
-            elif seconds > 1.5 * fastest:
-                break
-        self.delta, self.policy = best_delta, "passive"
-        if min(self.call(math.nan, 3)) > fastest:
-            self.policy = "active"
         if self.program.name == "sssp":
+            self.delta = min(DELTAS, key=lambda delta: self.best_of_two(delta, "active"))
             self.name = f"GAP, delta {self.delta}"
+        self.policy = min(POLICIES, key=lambda policy: self.best_of_two(self.delta, policy))
+
+    def best_of_two(self, delta: int, policy: str) -> float:
+        """Seconds with these choices."""
+        self.delta, self.policy = delta, policy
+        return min(self.call(math.nan, 2))
 
     def call(self, setting: float, count: int) -> list[float]:
         options = {"sssp": ["-d", self.delta], "pr_spmv": ["-i", ITERATIONS, "-t", 0]}
