@@ -11,11 +11,14 @@ use rayon::prelude::*;
 use super::{Rounds, reserve_matrix};
 use crate::Graph;
 use crate::error::Result;
+use crate::memory::prefetch;
 
 const TILE: usize = 64;
 /// The micro-kernel keeps this many rows, of this many vectors, in registers.
 const MICRO_ROWS: usize = 4;
 const MICRO_VECTORS: usize = 2;
+/// The pivots that the micro-kernel's loop takes at a time.
+const UNROLL: usize = 4;
 /// A task's rows. Their pivot columns stay in L1 while the pivot rows stream past.
 const TASK_ROWS: usize = 16;
 
@@ -81,12 +84,15 @@ impl<S: Simd, T: Real, V: Pod + Sync> MinPlus<S, T, V> {
                 let mut best = [[V::zeroed(); MICRO_VECTORS]; MICRO_ROWS];
                 for (row, best) in best.iter_mut().enumerate() {
                     *best = Self::load(&rows[start(row)..]);
+                    prefetch(rows, start(row) + 2 * width);
                 }
-                for pivot in 0..TILE {
-                    let onward = Self::load(&from_pivots[pivot * width..]);
-                    for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
-                        for (best, &onward) in best.iter_mut().zip(&onward) {
-                            *best = self.relax(to_pivots[pivot], onward, *best);
+                for first in (0..TILE / UNROLL).map(|step| step * UNROLL) {
+                    for pivot in (0..UNROLL).map(|i| first + i) {
+                        let onward = Self::load(&from_pivots[pivot * width..]);
+                        for (best, to_pivots) in best.iter_mut().zip(to_pivots) {
+                            for (best, &onward) in best.iter_mut().zip(&onward) {
+                                *best = self.relax(to_pivots[pivot], onward, *best);
+                            }
                         }
                     }
                 }
@@ -98,13 +104,20 @@ impl<S: Simd, T: Real, V: Pod + Sync> MinPlus<S, T, V> {
     }
 
     fn run_round(&self, Round { matrix, first_pivot }: Round<'_, T>) {
-        let (side, width, strips) = (matrix.side, Self::WIDTH, &mut matrix.strips);
+        let (side, strips) = (matrix.side, &mut matrix.strips);
         let (above, rest) = matrix.values.split_at_mut(first_pivot * side);
         let (pivot_rows, below) = rest.split_at_mut(TILE * side);
         let pack = |pivot_rows: &[T], strips: &mut [T]| {
-            for (i, piece) in strips.chunks_exact_mut(width).enumerate() {
-                piece.copy_from_slice(&pivot_rows[i % TILE * side + i / TILE * width..][..width]);
-            }
+            // A few strips at a time, so that each row is read in runs of several cache lines.
+            strips.par_chunks_mut(TILE * TILE).enumerate().for_each(|(tile, strips)| {
+                for (pivot, row) in pivot_rows.chunks(side).enumerate() {
+                    let pieces = row[tile * TILE..][..TILE].chunks_exact(Self::WIDTH);
+                    for (strip, piece) in pieces.enumerate() {
+                        strips[(strip * TILE + pivot) * Self::WIDTH..][..Self::WIDTH]
+                            .copy_from_slice(piece);
+                    }
+                }
+            });
         };
         let relax = |rows: &mut [T], strips: &[T]| {
             vectorize(
@@ -114,7 +127,11 @@ impl<S: Simd, T: Real, V: Pod + Sync> MinPlus<S, T, V> {
             );
         };
 
-        close_tile(pivot_rows, side, first_pivot);
+        vectorize(
+            self.0,
+            #[inline(always)]
+            || close_tile(pivot_rows, side, first_pivot),
+        );
         pack(pivot_rows, strips);
         pivot_rows.par_chunks_mut(TASK_ROWS * side).for_each(|rows| relax(rows, strips));
         // The finished pivot rows include the closed tile, so one product also does the column.
@@ -149,27 +166,41 @@ impl<T: Real> WithSimd for Round<'_, T> {
 }
 
 /// Plain Floyd-Warshall on the tile at `first_pivot` of the pivot rows.
+#[inline(always)]
 fn close_tile<T: Real>(pivot_rows: &mut [T], side: usize, first_pivot: usize) {
+    // A copy, because rows that lie a power of two apart would evict each other from the cache.
+    let mut tile = [[T::zero(); TILE]; TILE];
+    for (copy, row) in tile.iter_mut().zip(pivot_rows.chunks(side)) {
+        copy.copy_from_slice(&row[first_pivot..][..TILE]);
+    }
     for pivot in 0..TILE {
-        let from_pivot: [T; TILE] =
-            array::from_fn(|column| pivot_rows[pivot * side + first_pivot + column]);
-        for row in pivot_rows.chunks_mut(side) {
-            let row = &mut row[first_pivot..][..TILE];
+        let from_pivot = tile[pivot];
+        for row in &mut tile {
             let to_pivot = row[pivot];
-            row.iter_mut()
-                .zip(from_pivot)
-                .for_each(|(best, onward)| *best = lesser(to_pivot + onward, *best));
+            for (best, &onward) in row.iter_mut().zip(&from_pivot) {
+                *best = lesser(to_pivot + onward, *best);
+            }
         }
+    }
+    for (copy, row) in tile.iter().zip(pivot_rows.chunks_mut(side)) {
+        row[first_pivot..][..TILE].copy_from_slice(copy);
     }
 }
 
 impl<T: Real> Matrix<T> {
     pub fn new(graph: &Graph) -> Result<Self> {
-        let side = graph.vertex_count().next_multiple_of(TILE);
+        let (rows, side) = (&graph.outgoing, graph.vertex_count().next_multiple_of(TILE));
         let mut values = reserve_matrix(side)?;
         values.par_extend(rayon::iter::repeat_n(T::infinity(), side * side));
         values.par_chunks_mut(side.max(1)).enumerate().for_each(|(from, row)| {
-            graph.edges_from(from as u32).for_each(|(to, weight)| row[to as usize] = T::of(weight));
+            let arcs = if from < rows.rows() { rows.span(from) } else { 0..0 };
+            let targets = rows.targets[arcs.clone()].iter().map(|&to| to as usize);
+            match &rows.weights {
+                Some(all) => {
+                    targets.zip(&all[arcs]).for_each(|(to, &weight)| row[to] = T::of(weight))
+                }
+                None => targets.for_each(|to| row[to] = T::one()),
+            }
             row[from] = lesser(row[from], T::zero());
         });
         Ok(Self { side, values, strips: vec![T::zero(); TILE * side] })

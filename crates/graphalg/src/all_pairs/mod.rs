@@ -138,7 +138,8 @@ impl AllPairs {
                 (AllPairsMethod::Repeated, _) | (AllPairsMethod::Auto, true) => {
                     repeated::solve(None, graph, &self.observer)
                 }
-                _ => self.solve(cpu::Matrix::new(graph)?, count),
+                // From inside the pool, sharing a round costs no sleeping and waking.
+                _ => rayon::scope(|_| self.solve(cpu::Matrix::new(graph)?, count)),
             },
         )?;
         let sound = values.iter().step_by(count + 1).all(|&to_itself: &T| to_itself >= T::zero());
