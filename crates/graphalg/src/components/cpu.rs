@@ -1,65 +1,24 @@
 //! Afforest on the CPU.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
 use super::SAMPLED;
 use super::flood::flood;
+use super::forest::{Forest, Grove};
 use crate::bitmap::{contains, for_each_row, set_bits, with_arcs};
 use crate::error::Result;
-use crate::memory::collected;
+use crate::graph::Csr;
+use crate::memory::zeros;
 use crate::{Graph, NONE};
 
 /// The bitmap words, of 64 vertices each, that a thread takes at a time.
 const BATCH: usize = 64;
 /// The edges left after sampling are linked in this many stages, with a report after each.
 const LINKING_STAGES: usize = 8;
-
-/// Each vertex points to a lower one of its component, or to itself.
-struct Forest(Vec<AtomicU32>);
-
-impl Forest {
-    /// Halves the path on the way. Any ancestor is a valid parent, so racing stores do no harm.
-    #[inline]
-    fn root(&self, mut vertex: u32) -> u32 {
-        loop {
-            let parent = self.0[vertex as usize].load(Relaxed);
-            let grandparent = self.0[parent as usize].load(Relaxed);
-            if parent == grandparent {
-                return parent;
-            }
-            self.0[vertex as usize].store(grandparent, Relaxed);
-            vertex = grandparent;
-        }
-    }
-
-    #[inline]
-    fn link(&self, vertex: u32, neighbours: &[u32]) {
-        let mut own = vertex;
-        for mut other in neighbours.iter().copied() {
-            loop {
-                (own, other) = (self.root(own), self.root(other));
-                (own, other) = (own.min(other), own.max(other));
-                let higher = &self.0[other as usize];
-                if own == other || higher.compare_exchange(other, own, Relaxed, Relaxed).is_ok() {
-                    break;
-                }
-            }
-        }
-    }
-
-    /// A parent is lower than its child, so one rising pass finds every root.
-    fn into_roots(self) -> Vec<u32> {
-        let mut roots: Vec<u32> = self.0.into_iter().map(AtomicU32::into_inner).collect();
-        for vertex in 0..roots.len() {
-            roots[vertex] = roots[roots[vertex] as usize];
-        }
-        roots
-    }
-}
 
 /// Calls `report` with the stages done and the stages in all.
 pub(super) fn label(
@@ -68,34 +27,28 @@ pub(super) fn label(
     report: impl Fn(usize, usize) -> Result<()>,
 ) -> Result<Vec<u32>> {
     let (rows, stages) = (&graph.outgoing, LINKING_STAGES + 2);
-    let vertices = || (0..graph.vertex_count() as u32).into_par_iter().with_min_len(64 * BATCH);
     let flooded = flood(rows, giant);
     report(1, stages)?;
 
-    let first_flooded = (0..).zip(&flooded).find(|(_, word)| word.load(Relaxed) != 0);
-    let first_flooded =
-        first_flooded.map_or(NONE, |(i, word)| 64 * i + word.load(Relaxed).trailing_zeros());
-    // Rows are sorted, so a vertex can hang under its lowest neighbour with no search and no lock.
-    let forest = Forest(collected(vertices().map(|vertex| {
-        AtomicU32::new(match contains(&flooded, vertex) {
-            true => first_flooded,
-            false => rows.row(vertex as usize).first().map_or(vertex, |&first| first.min(vertex)),
-        })
-    })));
-    let unflooded = |word| with_arcs(rows, word) & !flooded[word].load(Relaxed);
-
+    let (forest, unsampled) = plant(rows, &flooded);
     batches(0..flooded.len()).for_each(|words| {
-        for_each_row(rows, words, unflooded, |vertex, row| {
-            let hung = usize::from(row[0] as usize <= vertex);
-            forest.link(vertex as u32, &row[hung..row.len().min(SAMPLED as usize)]);
-        });
+        let link = |vertex, row: &[u32]| forest.link(vertex as u32, sample(row));
+        for_each_row(rows, words, |word| unsampled[word], link);
     });
     report(2, stages)?;
 
     let skipped = if giant == NONE { NONE } else { forest.root(giant) };
     let outsiders = |word| {
-        let outside = |&bit: &usize| forest.root((64 * word + bit) as u32) != skipped;
-        set_bits(unflooded(word)).filter(outside).fold(0, |mask, bit| mask | 1 << bit)
+        // Vertices side by side often have the same parent.
+        let (mut inside, mut mask) = (skipped, 0);
+        for bit in set_bits(unflooded(rows, &flooded, word)) {
+            match forest.parent((64 * word + bit) as u32) {
+                parent if parent == inside => {}
+                parent if forest.root(parent) == skipped => inside = parent,
+                _ => mask |= 1 << bit,
+            }
+        }
+        mask
     };
     let stage_start = |stage| flooded.len() * stage / LINKING_STAGES;
     for stage in 0..LINKING_STAGES {
@@ -107,6 +60,45 @@ pub(super) fn label(
         report(stage + 3, stages)?;
     }
     Ok(forest.into_roots())
+}
+
+fn sample(row: &[u32]) -> &[u32] {
+    &row[..row.len().min(SAMPLED as usize)]
+}
+
+#[inline]
+fn unflooded(rows: &Csr, flooded: &[AtomicU64], word: usize) -> u64 {
+    with_arcs(rows, word) & !flooded[word].load(Relaxed)
+}
+
+/// Joins the flooded vertices, and links the sampled edges that stay within one thread's vertices,
+/// as nearly all of a mesh's do. The bitmap has the vertices with sampled edges left over.
+fn plant(rows: &Csr, flooded: &[AtomicU64]) -> (Forest, Vec<u64>) {
+    let words = || flooded.iter().map(|word| word.load(Relaxed));
+    let first_flooded = (0..).zip(words()).find(|word| word.1 != 0);
+    let first_flooded = first_flooded.map_or(NONE, |(i, word)| 64 * i + word.trailing_zeros());
+
+    let (mut parents, mut unsampled) = (zeros(rows.rows()), vec![0; flooded.len()]);
+    let share = flooded.len().div_ceil(4 * rayon::current_num_threads()).max(BATCH);
+    let shares = parents.par_chunks_mut(64 * share).zip(unsampled.par_chunks_mut(share));
+    shares.enumerate().for_each(|(i, (parents, unsampled))| {
+        let mut grove = Grove { first: (64 * i * share) as u32, parents };
+        // A flooded vertex points out of the grove.
+        let avoided = if first_flooded == NONE { &[] } else { flooded };
+        let is_usable = |vertex| avoided.is_empty() || !contains(avoided, vertex);
+        let (offsets, targets) = (&rows.offsets[..], &rows.targets[..]);
+        for (at, unsampled) in unsampled.iter_mut().enumerate() {
+            let (word, parents) = (i * share + at, &mut grove.parents[64 * at..]);
+            parents.iter_mut().take(64).zip(64 * word as u32..).for_each(|(cell, own)| *cell = own);
+            set_bits(flooded[word].load(Relaxed)).for_each(|bit| parents[bit] = first_flooded);
+            *unsampled = set_bits(unflooded(rows, flooded, word)).fold(0, |left, bit| {
+                let vertex = 64 * word + bit;
+                let row = &targets[offsets[vertex] as usize..offsets[vertex + 1] as usize];
+                left | u64::from(!grove.link(vertex as u32, sample(row), is_usable)) << bit
+            });
+        }
+    });
+    (Forest::new(parents), unsampled)
 }
 
 fn batches(words: Range<usize>) -> impl ParallelIterator<Item = Range<usize>> {

@@ -7,6 +7,7 @@
 
 mod cpu;
 mod flood;
+mod forest;
 mod gpu;
 
 use std::ops::ControlFlow;
