@@ -18,6 +18,11 @@ pub enum Job {
     Triangles,
     FloydWarshall,
     MinPlusPeak,
+    Lasso,
+    Iht,
+    Htp,
+    Omp,
+    Denoise,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,12 +48,19 @@ pub struct Input {
     pub weights: Option<PathBuf>,
     #[arg(long, default_value_t = 0)]
     pub source: u32,
-    /// Rows of f64
+    /// Rows of f64: weights, a sensing matrix or a picture
     #[arg(long)]
     pub matrix: Option<PathBuf>,
     /// The rows of the matrix
     #[arg(long, default_value = "1")]
     pub rows: NonZeroUsize,
+    /// f64 measurements, one signal's after another
+    #[arg(long)]
+    pub measured: Option<PathBuf>,
+    #[arg(long, default_value_t = 0.0)]
+    pub penalty: f64,
+    #[arg(long, default_value_t = 1)]
+    pub sparsity: usize,
 }
 
 fn values<const SIZE: usize, T>(path: Option<&Path>, read: fn([u8; SIZE]) -> T) -> Result<Vec<T>> {

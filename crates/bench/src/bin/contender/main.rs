@@ -7,6 +7,7 @@
 mod graphs;
 mod input;
 mod peak;
+mod sensing;
 
 use std::fs;
 use std::io::stdin;
@@ -71,6 +72,11 @@ fn serve_in<T: Real>(input: &Input) -> Result<()> {
         Job::Triangles => graphs::triangles(input),
         Job::FloydWarshall => graphs::floyd_warshall::<T>(input),
         Job::MinPlusPeak => peak::min_plus::<T>(input),
+        Job::Lasso => sensing::lasso::<T>(input),
+        Job::Iht => sensing::iht::<T>(input),
+        Job::Htp => sensing::htp::<T>(input),
+        Job::Omp => sensing::omp::<T>(input),
+        Job::Denoise => sensing::denoise::<T>(input),
     }
 }
 
