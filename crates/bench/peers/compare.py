@@ -64,5 +64,5 @@ if __name__ == "__main__":
     given = parse()
     set_environment(given.threads)
     # Answers are judged outside the solvers, so their own doubts are noise.
-    warnings.filterwarnings("ignore", message=".*converge.*")
+    warnings.filterwarnings("ignore", message=".*(converge|prematurely)")
     sys.exit(compare(given))
