@@ -9,6 +9,7 @@ mod package;
 mod peers;
 mod results;
 mod snapshots;
+mod targets;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -61,6 +62,8 @@ enum Task {
     },
     /// Package the crates, run a new project on them, and install the program from git
     Package,
+    /// Reproduce the published sensing results at full size, and print what is measured
+    Targets,
     /// Build target/gpu-kit, a folder that checks and times everything on a GPU machine
     GpuKit,
     /// Update the table in docs/hardware.md, and show the kernels changed since each record
@@ -86,6 +89,7 @@ fn main() -> anyhow::Result<()> {
         Task::Costs { profile, check } => costs::report(profile, check),
         Task::Bench { arguments } => peers::compare(&arguments),
         Task::Package => package::check(),
+        Task::Targets => targets::reproduce(),
         Task::GpuKit => kit::build(),
         Task::Hardware { import, check } => hardware::update(import.as_deref(), check),
     }

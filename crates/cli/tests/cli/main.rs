@@ -9,6 +9,9 @@ mod machine;
 mod manual;
 mod output;
 mod sensing;
+mod sensing_pictures;
+mod sensing_shared_data;
+mod sensing_targets;
 mod shared_data;
 
 use std::fs;
@@ -67,6 +70,14 @@ impl Folder {
 
     fn bytes(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn write_array(&self, name: &str, array: &formats::Array) {
+        let file = fs::File::create(self.0.path().join(name)).unwrap();
+        match array.is_f32() {
+            true => formats::write_npy(file, array.shape(), &array.to_vec::<f32>()).unwrap(),
+            false => formats::write_npy(file, array.shape(), &array.to_vec::<f64>()).unwrap(),
+        }
     }
 
     fn json(&self, name: &str) -> Value {

@@ -7,7 +7,7 @@ use compressed_sensing::{
 };
 use testkit::assert_fails;
 
-use crate::eighths;
+use crate::{changed, eighths, error};
 
 testkit::on_every_device!(
     recovers_50_of_2000_from_500,
@@ -18,12 +18,6 @@ testkit::on_every_device!(
     says_why_it_stopped,
     data_stays_on_the_device,
 );
-
-fn error<T: Real>(found: &[T], truth: &[T]) -> f64 {
-    let squares =
-        |term: &dyn Fn(usize) -> f64| (0..truth.len()).map(|i| term(i).powi(2)).sum::<f64>();
-    (squares(&|i| found[i].widen() - truth[i].widen()) / squares(&|i| truth[i].widen())).sqrt()
-}
 
 fn both<T: Real>(
     device: &Device,
@@ -39,15 +33,6 @@ fn both<T: Real>(
 
 fn small<T: Real>() -> SparseProblem<T> {
     SparseProblem::gaussian(90, 270, 6, 2).unwrap()
-}
-
-/// The matrix with `change(column, value)` for each entry.
-fn changed<T: Real>(matrix: &DenseMatrix<T>, change: impl Fn(usize, T) -> T) -> DenseMatrix<T> {
-    let (rows, columns) = matrix.shape();
-    let values: Vec<T> = (0..rows * columns)
-        .map(|i| change(i / rows, matrix.column(i / rows).unwrap()[i % rows]))
-        .collect();
-    DenseMatrix::from_columns(rows, columns, &values).unwrap()
 }
 
 fn recovers_50_of_2000_from_500(device: &Device) {
@@ -216,8 +201,8 @@ fn data_stays_on_the_device(device: &Device) {
     let ((first, before), (second, after)) = (run(), run());
     assert_eq!(first, second);
     if let Some((before, after)) = before.zip(after) {
-        // The column scales, and y twice; then two looks at the status, and the answer.
-        assert_eq!(after.bytes_uploaded - before.bytes_uploaded, 4 * (270 + 2 * 90));
+        // The column scales, y and the caution; then two looks at the status, and the answer.
+        assert_eq!(after.bytes_uploaded - before.bytes_uploaded, 4 * (270 + 90 + 1));
         assert_eq!(
             (after.synchronisations - before.synchronisations, after.kernels),
             (3, before.kernels)
