@@ -34,16 +34,12 @@ fn floyd_warshall_beats_the_baseline() {
 #[test]
 fn dense_products_are_near_the_fewest_sectors() {
     assert_met(costs::dense_products(1000, 4000));
+    assert_met(costs::dense_products(250, 10_000));
 }
 
 #[test]
 fn element_wise_kernels_are_near_the_fewest_sectors() {
-    let rows = costs::element_wise().unwrap();
-    let (stencil, maps): (Vec<_>, _) =
-        rows.into_iter().partition(|row| row.job.contains("tv_grad"));
-    assert_met(Ok(maps));
-    // It misses its target, by reading each value twice. It must not get worse.
-    assert!(stencil[0].count <= 26_623);
+    assert_met(costs::element_wise());
 }
 
 #[test]

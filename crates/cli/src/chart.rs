@@ -68,30 +68,30 @@ fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     if low <= high && high.max(-low) < 1e300 { low - margin..high + margin } else { 0.0..1.0 }
 }
 
-fn tick(value: &f64) -> String {
-    let short: f64 = format!("{value:.9e}").parse().unwrap_or(*value);
-    if matches!(short.abs(), 0.0 | 1e-3..1e7) {
-        (short + 0.0).to_string()
-    } else {
-        format!("{short:e}")
+/// Labels for an axis, without the rounding in its ticks.
+fn ticks(axis: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+    let negligible = (axis.end - axis.start) * 1e-9;
+    move |value| match format!("{value:.11e}").parse().unwrap_or(*value) {
+        value if f64::abs(value) < negligible => "0".to_owned(),
+        value if (1e-3..1e7).contains(&value.abs()) => value.to_string(),
+        value => format!("{value:e}"),
     }
 }
 
 impl Chart {
     fn draw(&self, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Result<()> {
         let points = || self.series.iter().flat_map(|series| &series.points);
+        let (x, y) = (span(points().map(|point| point.0)), span(points().map(|point| point.1)));
+        let (x_ticks, y_ticks) = (ticks(&x), ticks(&y));
         let mut chart = ChartBuilder::on(area)
             .caption(&self.title, (FONT, 22))
             .margin(14)
             .x_label_area_size(44)
             .y_label_area_size(66)
-            .build_cartesian_2d(
-                span(points().map(|point| point.0)),
-                span(points().map(|point| point.1)),
-            )?;
+            .build_cartesian_2d(x, y)?;
         let power = |y: &f64| {
-            if y.fract() == 0.0 {
-                format!("1e{}", y + 0.0)
+            if (y - y.round()).abs() < 1e-9 {
+                format!("1e{}", y.round() as i32)
             } else {
                 format!("{:.1e}", 10f64.powf(*y))
             }
@@ -103,8 +103,8 @@ impl Chart {
             .label_style((FONT, 16))
             .x_desc(self.axes[0])
             .y_desc(self.axes[1])
-            .x_label_formatter(&tick)
-            .y_label_formatter(if self.exponents { &power } else { &tick })
+            .x_label_formatter(&x_ticks)
+            .y_label_formatter(if self.exponents { &power } else { &y_ticks })
             .draw()?;
 
         // Drawn last to first, so that the first is on top.

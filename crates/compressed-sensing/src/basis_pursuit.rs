@@ -60,7 +60,8 @@ impl BasisPursuit {
     }
     run_methods!();
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,

@@ -40,6 +40,7 @@ mod iht;
 mod lasso;
 mod linalg;
 mod operator;
+mod precompiled;
 mod pursuit;
 mod shape;
 mod solver;
@@ -61,6 +62,8 @@ pub use lasso::Lasso;
 pub use operator::{
     Basis, Composed, DenseMatrix, Operator, SparseMatrix, Subsampled, back_project, measure,
 };
+#[doc(hidden)]
+pub use precompiled::precompiled;
 pub use pursuit::{Htp, Omp};
 pub use solver::Recovery;
 pub use threshold::{

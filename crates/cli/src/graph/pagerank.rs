@@ -5,6 +5,7 @@ use clap::Args;
 use ptx_launch::Real;
 
 use super::{Input, find_vertices, with_ids};
+use crate::plot::PlotOption;
 use crate::session::{Common, InPrecision, Outcome, Usage, With};
 use crate::table::{Cell, Format, write_table};
 
@@ -33,6 +34,8 @@ pub struct PageRank {
     #[arg(long, value_name = "K")]
     top: Option<usize>,
     #[command(flatten)]
+    plot: PlotOption,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -44,6 +47,7 @@ impl InPrecision for PageRank {
                     .into()
             ));
         }
+        let plot = self.plot.open()?;
         let (results, mut session, file) = self.input.start(common)?;
         match (self.weighted, file.graph.is_weighted()) {
             (true, false) => common.say("note: the graph has no weights, so each edge counts 1"),
@@ -61,7 +65,7 @@ impl InPrecision for PageRank {
                 (!seeds.is_empty()).then(|| seeds.iter().map(|&seed| (seed, 1.0))),
                 graphalg::PageRank::personalize,
             )
-            .with(session.progress(), graphalg::PageRank::on_progress);
+            .with(plot.progress(&session), graphalg::PageRank::on_progress);
         let ranks = session
             .compute(|device| pagerank.run_in::<T>(device, &file.graph))
             .map_err(|error| with_ids(error, &file))?;
@@ -75,6 +79,7 @@ impl InPrecision for PageRank {
             .into_iter()
             .map(|(vertex, score)| [Cell::Text(file.ids.get(vertex)), Cell::Number(score)]);
         write_table(&results, &["vertex", "score"], rows)?;
+        plot.write("residual", || None)?;
         let summary = session.record_stop(ranks.stop, ranks.iterations, ranks.residual);
         session.finish(summary)?;
         Ok(if ranks.stop.is_converged() || self.iterations.is_some() {

@@ -68,7 +68,10 @@ impl Complete {
         let (shape @ [rows, columns], entries) = match stored {
             StoredArray::Sparse(matrix) => (
                 [matrix.rows, matrix.columns],
-                finite_entries::<T>(listed_entries(&matrix).filter(is_known), &self.matrix)?,
+                finite_entries::<T>(
+                    listed_entries(&matrix, &self.matrix)?.filter(is_known),
+                    &self.matrix,
+                )?,
             ),
             StoredArray::Dense(array) => {
                 let shape @ [_, columns] = matrix_shape(&array, &self.matrix)?;

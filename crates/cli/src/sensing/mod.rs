@@ -30,6 +30,10 @@ pub use threshold::Threshold;
 
 use crate::session::{Common, Precision};
 
+/// The rows and columns that any sparse matrix may have, and how many more each entry allows.
+const EMPTY_LINES: usize = 1 << 20;
+const LINES_FOR_AN_ENTRY: usize = 16;
+
 /// Single precision is used if asked for, or if nothing is asked and the input is stored in it.
 fn wants_f32(common: &Common, input_is_f32: bool) -> bool {
     common.precision.map_or(input_is_f32, |precision| precision == Precision::F32)
@@ -84,8 +88,21 @@ fn finite_entries<T: Real>(
     entries.map(convert).collect()
 }
 
-fn listed_entries(matrix: &SparseArray) -> impl Iterator<Item = (usize, usize, f64)> {
-    matrix.entries.iter().map(|&(row, column, value)| (row as usize, column as usize, value))
+/// A sparse file's entries. Solvers need memory for every row and column, so a file cannot claim
+/// far more of those than it has entries.
+fn listed_entries<'a>(
+    matrix: &'a SparseArray,
+    path: &Path,
+) -> Result<impl Iterator<Item = (usize, usize, f64)> + use<'a>> {
+    let SparseArray { rows, columns, entries, .. } = matrix;
+    if rows + columns > EMPTY_LINES + LINES_FOR_AN_ENTRY * entries.len() {
+        bail!(
+            "the matrix {} claims to be {rows}×{columns}, but has only {} entries",
+            path.display(),
+            entries.len()
+        );
+    }
+    Ok(entries.iter().map(|&(row, column, value)| (row as usize, column as usize, value)))
 }
 
 fn matrix_shape(array: &Array, path: &Path) -> Result<[usize; 2]> {

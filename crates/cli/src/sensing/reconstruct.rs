@@ -132,10 +132,12 @@ impl Reconstruct {
 
         let psnr = reference.map(|reference| reference.psnr(&planes));
         psnr.into_iter().for_each(|psnr| session.record("psnr", psnr));
-        finish(
-            session,
-            &found,
-            &psnr.map_or_else(String::new, |psnr| format!(": PSNR {psnr:.2} dB")),
-        )
+        let quality = psnr.map_or_else(String::new, |psnr| format!(": PSNR {psnr:.2} dB"));
+        match self.prior {
+            Prior::None => {
+                session.finish(format_args!("took the missing coefficients as 0{quality}"))
+            }
+            _ => finish(session, &found, &quality),
+        }
     }
 }

@@ -63,7 +63,7 @@ impl Recover {
                 Box::new(DenseMatrix::from_rows(rows, columns, &values)?)
             }
             StoredArray::Sparse(matrix) => {
-                let entries = finite_entries(listed_entries(&matrix), &self.matrix)?;
+                let entries = finite_entries(listed_entries(&matrix, &self.matrix)?, &self.matrix)?;
                 Box::new(SparseMatrix::from_entries(matrix.rows, matrix.columns, &entries)?)
             }
         })

@@ -139,5 +139,8 @@ fn empty_cells_are_filled_and_empty_rows_flagged() {
 
     folder.run("complete gap.csv --report r.json").ends(0, "rows with no observation");
     assert_eq!(folder.json("r.json")["unobserved_rows"], serde_json::json!([1]));
+    let claim = "%%MatrixMarket matrix coordinate real general\n2000000000 9 1\n1 1 1\n";
+    std::fs::write(folder.0.path().join("claim.mtx"), claim).unwrap();
+    folder.run("complete claim.mtx -o m.npz").ends(1, "claims to be 2000000000×9, but has only 1");
     folder.run("complete inf.csv").ends(1, "there is inf at index [1, 1]");
 }

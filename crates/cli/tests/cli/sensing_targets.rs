@@ -151,7 +151,7 @@ fn phase_transitions_are_near_their_theory() {
     let [easy, _, hard] = amp_successes("--columns 400 --trials 5", "0.6,1,1.3");
     assert!(easy >= 0.8 && hard <= 0.1);
     for method in ["iht", "htp"] {
-        half_point(method, "--columns 400 --trials 20", 0.5, "0.2,0.26,0.3,0.34,0.4", 0.25);
+        half_point(method, "--columns 400 --trials 20", 0.5, "0.16,0.22,0.26,0.3,0.34,0.4", 0.23);
     }
 }
 

@@ -35,7 +35,7 @@ const SAFE_STEP: f64 = 1.0;
 const RETREAT: f64 = 0.7;
 /// A residual this many times that of X = 0 shows that the step is too long.
 const BLOWN_UP: f64 = 1.5;
-const GREATEST_MOMENTUM: f64 = 0.97;
+const GREATEST_MOMENTUM: f64 = 0.93;
 const PATIENCE: usize = 200;
 
 /// Matrix completion: the matrix of low rank that has the observed entries.
@@ -95,6 +95,7 @@ impl Completion {
     }
 
     /// Completes a matrix from (row, column, value) entries at distinct positions.
+    #[inline(never)]
     pub fn run<T: Real>(
         &self,
         device: &Device,

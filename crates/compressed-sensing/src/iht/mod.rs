@@ -56,7 +56,8 @@ impl Iht {
     limit_options!(iterations for an exact fit: "1,000");
     run_methods!();
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,

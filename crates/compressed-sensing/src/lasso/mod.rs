@@ -186,7 +186,8 @@ impl Lasso {
         Scaled::new(operator, if self.step.is_some() { Scaling::None } else { Scaling::Columns })
     }
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,
@@ -201,6 +202,7 @@ impl Lasso {
         Self { limits, ..Self::new(1.0) }
     }
 
+    #[inline(never)]
     pub(crate) fn solve_tasks<T: Real>(
         &self,
         device: &Device,

@@ -69,7 +69,7 @@ pub trait Operator<T: Real>: Sync {
     /// By default they are exact if that takes at most 1,024 products. Otherwise every column is
     /// given an estimate of the typical length, so override this if lengths differ widely.
     fn column_norms(&self) -> Result<Vec<f64>> {
-        norms::column_norms(self)
+        norms::column_norms(&self)
     }
 
     /// Other crates cannot name the result, so only this crate's operators have shortcuts.

@@ -14,7 +14,8 @@ const POWER_ITERATIONS: usize = 30;
 /// Power iteration approaches the norm from below.
 const POWER_MARGIN: f64 = 1.03;
 
-pub(super) fn column_norms<T: Real, A: Operator<T> + ?Sized>(operator: &A) -> Result<Vec<f64>> {
+#[inline(never)]
+pub(crate) fn column_norms<T: Real>(operator: &dyn Operator<T>) -> Result<Vec<f64>> {
     let (rows, columns) = operator.shape();
     let (mut x, mut y) = (vec![T::zero(); columns], vec![T::zero(); rows]);
     let mut norms = vec![0.0f64; columns];

@@ -65,6 +65,7 @@ fn multiply_one<T: Real>(
 }
 
 /// There must be at least one input, and no more than a group of a batch.
+#[inline(never)]
 pub(crate) fn multiply_on_device<T: Real>(
     device: &Device,
     operator: &dyn Operator<T>,

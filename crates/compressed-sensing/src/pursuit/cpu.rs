@@ -82,7 +82,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
     fn step(&mut self) -> Result<()> {
         let (pursuit, operator) = (&self.pursuit, self.batch.problem.operator);
         self.batch.correlate()?;
-        self.batch.try_each(|v, support| {
+        self.batch.try_each(&|v, support| {
             v.scale_candidate();
             let chosen = choose(pursuit, v, support);
             fit(pursuit, operator, v, &chosen, chosen == *support)?;

@@ -50,7 +50,8 @@ impl Htp {
     limit_options!(iterations for an exact fit: "1,000");
     run_methods!();
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,
@@ -88,7 +89,8 @@ impl Omp {
     limit_options!(iterations for an exact fit: "1,000 more than the sparsity");
     run_methods!();
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,

@@ -6,7 +6,10 @@ use rayon::prelude::*;
 use super::{Batch, Problem, Status, Sum};
 use crate::error::Result;
 use crate::operator::{Direction, multiply_on_cpu};
-use crate::vector::squared_norm;
+use crate::vector::{LEAST_TASK, squared_norm};
+
+/// Roughly how often a piece of work goes over a signal's vectors.
+const PASSES: usize = 8;
 
 /// One signal's vectors.
 pub(crate) struct HostVectors<'p, T> {
@@ -89,18 +92,25 @@ impl<'p, T: Real, E: Send> HostBatch<'p, T, E> {
         Self { problem, signals: signals.collect() }
     }
 
-    /// Works on every running signal, in parallel.
+    /// Works on every running signal, in parallel. The closure is dynamic so that rayon is
+    /// compiled once.
     pub fn try_each(
         &mut self,
-        work: impl Fn(&mut HostVectors<'p, T>, &mut E) -> Result<()> + Sync,
+        work: &(dyn Fn(&mut HostVectors<'p, T>, &mut E) -> Result<()> + Sync),
     ) -> Result<()> {
         let running: Vec<_> = self.signals.iter_mut().filter(|signal| signal.0.running).collect();
-        running.into_par_iter().try_for_each(|(vectors, extra)| work(vectors, extra))
+        let least = LEAST_TASK / PASSES / self.problem.scales.len();
+        running
+            .into_par_iter()
+            .with_min_len(least)
+            .try_for_each(|(vectors, extra)| work(vectors, extra))
     }
 
     pub fn each(&mut self, work: impl Fn(&mut HostVectors<'p, T>, &mut E) + Sync) {
-        let running: Vec<_> = self.signals.iter_mut().filter(|signal| signal.0.running).collect();
-        running.into_par_iter().for_each(|(vectors, extra)| work(vectors, extra));
+        _ = self.try_each(&|vectors, extra| {
+            work(vectors, extra);
+            Ok(())
+        });
     }
 
     fn multiply(&mut self, direction: Direction) -> Result<()> {

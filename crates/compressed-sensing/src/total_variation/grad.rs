@@ -18,11 +18,15 @@ impl<T: Real> Kernel for TvGrad<'_, T> {
     const NAME: &'static str = "tv_grad";
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let i = k.global_thread();
-        k.return_if(i.ge(p.n));
-        let [next, here] =
-            [1, 0].map(|offset| p.x.at(i).load_if((i + 1).lt(p.n), offset, T::zero()));
-        p.grad.store(i, next - here);
+        // Neighbours meet in shared memory, so that each value is read from the device once.
+        let (i, threads) = (k.global_thread(), k.block().threads());
+        let (staged, has_next) = (k.shared::<T>(threads + 1).at(k.thread()), (i + 1).lt(p.n));
+        let here = p.x.load_if(i.lt(p.n), i, T::zero());
+        staged.store(0, here);
+        k.when(k.thread().eq(threads - 1) & has_next, || staged.store(1, p.x.load(i + 1)));
+        k.barrier();
+        let next = staged.load_if(has_next, 1, T::zero());
+        k.when(i.lt(p.n), || p.grad.store(i, has_next.select(next - here, T::zero())));
     }
 }
 

@@ -68,7 +68,7 @@ fn a_random_matrix_is_completed(device: &Device) {
 
 #[test]
 fn few_entries_and_high_ranks_work_too() {
-    check(&Device::cpu(), [300, 300, 5, 11_000], 1e-3);
+    check(&Device::cpu(), [300, 300, 5, 16_000], 1e-3);
     check(&Device::cpu(), [90, 400, 20, 26_000], 1e-4);
     check(&Device::cpu(), [3, 20, 3, 60], 1e-6);
 }

@@ -100,7 +100,10 @@ fn sparse(rows: u32, columns: u32, entries: usize) -> SparseMatrix<f64> {
 
 fn check_optimal(device: &Device, operator: &dyn Operator<f64>, ratio: f64, nonnegative: bool) {
     let y = eighths::<f64>(operator.shape().0, 4);
-    for lasso in both(device, Lasso::with_ratio(ratio).nonnegative(nonnegative).tolerance(1e-10)) {
+    for lasso in both(
+        device,
+        Lasso::with_ratio(ratio).nonnegative(nonnegative).tolerance(1e-10).max_iterations(100_000),
+    ) {
         let found = lasso.run(device, operator, &y).unwrap();
         assert!(
             found.stop == Stop::Converged && found.gap <= Some(1e-10),
@@ -211,7 +214,7 @@ fn basis_pursuit_finds_the_least_magnitude_even_when_that_is_not_the_signal() {
     });
     let found = BasisPursuit::default().run(&Device::cpu(), &matrix(2, &a), &y).unwrap();
     assert_abs_diff_eq!(
-        found.signal.iter().map(|x| x.abs()).sum(),
+        found.signal.iter().map(|x| x.abs()).sum::<f64>(),
         magnitudes.fold(f64::INFINITY, f64::min),
         epsilon = 1e-9
     );

@@ -57,6 +57,7 @@ impl<T: Real> Operator<T> for Basis<T> {
         }
     }
 
+    #[inline(never)]
     fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y)?;
         match &self.0 {
@@ -66,6 +67,7 @@ impl<T: Real> Operator<T> for Basis<T> {
         Ok(())
     }
 
+    #[inline(never)]
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y)?;
         match &self.0 {
@@ -83,6 +85,7 @@ impl<T: Real> Operator<T> for Basis<T> {
         Structure::OrthonormalRows
     }
 
+    #[inline(never)]
     fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
         Ok(match &self.0 {
             Kind::Haar(haar) => Box::new(haar_gpu::Products::new(gpu, haar, signals)?),

@@ -73,7 +73,7 @@ impl<T: Real> DenseMatrix<T> {
     ) -> bool {
         let (rows, columns) = (self.rows, self.norms.len());
         let mostly_zero = || {
-            let nonzeros: usize = pairs.par_iter().map(|pair| count_nonzero(pair.0)).sum();
+            let nonzeros: usize = pairs.iter().map(|pair| count_nonzero(pair.0)).sum();
             nonzeros * BATCH_SPEEDUP < (pairs.len() + BATCH_OVERHEAD) * columns
         };
         if pairs.len() < LEAST_BATCH || (direction == Direction::Forward && mostly_zero()) {
@@ -94,11 +94,13 @@ impl<T: Real> DenseMatrix<T> {
             part.times(View::new(&inputs, terms))
         });
         let products: Vec<Vec<T>> = products.collect();
-        pairs.par_iter_mut().enumerate().for_each(|(signal, (_, output))| {
-            for (output, product) in output.chunks_mut(TASK_OUTPUTS).zip(&products) {
-                output.copy_from_slice(&product[signal * output.len()..][..output.len()]);
-            }
-        });
+        pairs.par_iter_mut().enumerate().with_min_len(LEAST_TASK / outputs).for_each(
+            |(signal, (_, output))| {
+                for (output, product) in output.chunks_mut(TASK_OUTPUTS).zip(&products) {
+                    output.copy_from_slice(&product[signal * output.len()..][..output.len()]);
+                }
+            },
+        );
         true
     }
 }

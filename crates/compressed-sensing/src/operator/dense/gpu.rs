@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ptx_launch::ptx::{Ptr, WARP};
+use ptx_launch::unstable::Tunable;
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Real};
 
 use super::DenseMatrix;
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::operator::{Direction, GpuOperator, check_buffers};
 
 /// Enough blocks to hide the latency of memory.
-const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
+const BLOCKS_PER_MULTIPROCESSOR: Tunable = Tunable::new("dense.blocks", 4, &[2, 8, 16]);
 
 /// How one product is shared among blocks.
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ impl Plan {
     fn new(gpu: &Gpu, [outputs, terms]: [u32; 2], signals: u32, [width, depth]: [u32; 2]) -> Self {
         let [width, depth] = if signals == 1 { [width, depth] } else { [TILE[0], SIDE] };
         let blocks = outputs.div_ceil(width) * signals.div_ceil(TILE[1]);
-        let wanted = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR).div_ceil(blocks);
+        let wanted = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR.on(gpu)).div_ceil(blocks);
         let span = terms.div_ceil(wanted).next_multiple_of(depth);
         Self { outputs, terms, blocks, parts: terms.div_ceil(span), span }
     }

@@ -4,7 +4,7 @@ use ptx_launch::ptx::{Emitter, Ptr, ReadOnly, Val, Var, WARP};
 use ptx_launch::{Buffer, Kernel, Params, Real, parameters};
 
 /// The columns that share each load of the vector in Aᵀy.
-pub(super) const COLUMNS_PER_WARP: u32 = 8;
+pub(super) const COLUMNS_PER_WARP: u32 = 12;
 /// The columns that a warp has in flight at once in Ax.
 const COLUMNS_IN_FLIGHT: usize = 4;
 

@@ -90,6 +90,7 @@ impl<T: Real> DenseMatrix<T> {
         Ok(self.whitened.get_or_init(|| whitened))
     }
 
+    #[inline(never)]
     fn copy(
         rows: usize,
         columns: usize,
@@ -130,12 +131,14 @@ impl<T: Real> Operator<T> for DenseMatrix<T> {
         (self.rows, self.norms.len())
     }
 
+    #[inline(never)]
     fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y)?;
         self.combine_columns(x.iter().copied().enumerate(), y);
         Ok(())
     }
 
+    #[inline(never)]
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y)?;
         self.correlate(y, x, |j| j);
@@ -150,6 +153,7 @@ impl<T: Real> Operator<T> for DenseMatrix<T> {
         Structure::Dense(self)
     }
 
+    #[inline(never)]
     fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
         Ok(Box::new(gpu::Products::new(gpu, self, signals)?))
     }

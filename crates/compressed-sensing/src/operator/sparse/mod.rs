@@ -69,10 +69,12 @@ impl<T: Real> Operator<T> for SparseMatrix<T> {
         (self.rows.count(), self.columns.count())
     }
 
+    #[inline(never)]
     fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y).map(|()| self.rows.multiply(x, y))
     }
 
+    #[inline(never)]
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y).map(|()| self.columns.multiply(y, x))
     }
@@ -86,6 +88,7 @@ impl<T: Real> Operator<T> for SparseMatrix<T> {
         Structure::Sparse(self)
     }
 
+    #[inline(never)]
     fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
         Ok(Products::boxed(gpu, self.upload(gpu)?, signals))
     }

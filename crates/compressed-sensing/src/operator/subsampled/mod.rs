@@ -130,10 +130,12 @@ impl<T: Real> Operator<T> for Subsampled<T> {
         (self.samples.len(), self.shape.len())
     }
 
+    #[inline(never)]
     fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y).map(|()| cpu::apply(self, x, y))
     }
 
+    #[inline(never)]
     fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
         check_operands(self.shape(), x, y).map(|()| cpu::apply_adjoint(self, y, x))
     }
@@ -142,6 +144,7 @@ impl<T: Real> Operator<T> for Subsampled<T> {
         Structure::OrthonormalRows
     }
 
+    #[inline(never)]
     fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
         gpu::products(gpu, self, signals)
     }

@@ -81,6 +81,7 @@ impl TvDenoise {
 
     /// Denoises a signal of shape `[length]`, or a picture of shape `[rows, columns]` given row by
     /// row. The result's residual is ‖f − x‖ / ‖f‖.
+    #[inline(never)]
     pub fn run<T: Real>(
         &self,
         device: &Device,

@@ -75,7 +75,8 @@ impl TvRecover {
     }
     run_methods!();
 
-    fn solve<T: Real>(
+    #[inline(never)]
+    pub(crate) fn solve<T: Real>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,

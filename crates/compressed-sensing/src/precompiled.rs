@@ -1,0 +1,44 @@
+//! Compiles the solvers and operators here, once, for both precisions.
+//!
+//! Generic code is otherwise compiled again in every crate that calls it, which takes minutes for
+//! all of this. A function marked `#[inline(never)]` is taken from the crate that first compiled it.
+
+use std::hint::black_box;
+
+use ptx_launch::Real;
+
+use crate::{
+    Amp, Basis, BasisPursuit, Completion, DenseMatrix, Htp, Iht, Lasso, Omp, Operator,
+    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp,
+};
+
+fn operator<T: Real, A: Operator<T>>() {
+    black_box(&[A::apply as *const (), A::apply_adjoint as *const (), A::on_gpu as *const ()]);
+}
+
+fn in_precision<T: Real>() {
+    black_box(&[
+        Amp::solve::<T> as *const (),
+        BasisPursuit::solve::<T> as *const (),
+        Completion::run::<T> as *const (),
+        DenseMatrix::<T>::from_rows as *const (),
+        Htp::solve::<T> as *const (),
+        Iht::solve::<T> as *const (),
+        Lasso::solve::<T> as *const (),
+        Omp::solve::<T> as *const (),
+        TvDenoise::run::<T> as *const (),
+        TvRecover::solve::<T> as *const (),
+        Vamp::solve::<T> as *const (),
+    ]);
+    operator::<T, Basis<T>>();
+    operator::<T, DenseMatrix<T>>();
+    operator::<T, SparseMatrix<T>>();
+    operator::<T, Subsampled<T>>();
+}
+
+/// Does nothing. It is public so that it is compiled, and the linker drops it.
+#[inline(never)]
+pub fn precompiled() {
+    in_precision::<f32>();
+    in_precision::<f64>();
+}
