@@ -22,8 +22,9 @@ fn commit() -> Option<String> {
 
 pub fn build() -> Result<()> {
     let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
+    // The examples bring in the tests' features, so that what the tests built is not built again.
     run(Command::new(cargo)
-        .args(["build", "--release", "--workspace", "--bins"])
+        .args(["build", "--release", "--workspace", "--bins", "--examples"])
         .current_dir(workspace()))?;
     // This program came from the same profile, so its neighbours are the ones just built.
     let built = env::current_exe()?.with_file_name("");

@@ -73,7 +73,7 @@ fn parity_fails_when_a_kernel_is_broken() {
     );
     // Poisoned outputs show a kernel that writes too little.
     assert!(
-        run("rewrite=tv_grad_kernel/@%p0/", "parity --only tv_grad")
+        run("rewrite=amp_onsager_kernel/@%p0/", "parity --only amp_onsager")
             .ends(1, "1 of 2")
             .stdout
             .contains("MISMATCH")
@@ -129,6 +129,14 @@ fn a_failed_load_shows_the_log() {
         .ends(1, "pagerank_pull_f64_kernel did not load: CUDA_ERROR_INVALID_PTX");
     failed.ends(1, "unknown instruction `fmb.rn.f64`");
     run(broken, &format!("{RANK} auto")).ends(0, "the CPU was used instead");
+}
+
+#[test]
+fn a_transform_of_an_odd_size_goes_to_the_cpu_and_says_so() {
+    let folder = Folder::with(&[("x.csv", "1,2,3\n4,5,6\n")]);
+    for line in ["sense x.csv --ratio 1 -o s.npz", "reconstruct s.npz --prior haar"] {
+        with_driver(&folder, "", folder.command(line)).0.ends(0, "size 2×3, not a power of two");
+    }
 }
 
 #[test]
