@@ -69,6 +69,7 @@ impl<T: Real> Kernel for Denoise<'_, T> {
     const NAME: &'static str = "vamp_denoise";
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        k.resident_blocks(4);
         let (v, noisy, survivors) =
             (enter(k, p.v), own(k, p.noisy, p.v.n), Tally::new(k, Sum::Survivors));
         let threshold = p.threshold * total(k, v, Sum::Noise).sqrt();

@@ -88,6 +88,7 @@ impl<T: Real> Kernel for Correct<'_, T> {
     const NAME: &'static str = "tv_recover_correct";
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        k.resident_blocks(4);
         let (s, _) = enter_state(k, p.state);
         let scale = s.v.scales.load(0);
         emit_commit(k, s.v, |i| {
