@@ -7,6 +7,9 @@ use compressed_sensing::{
 
 use crate::eighths;
 
+/// Gives its iterations.
+type Job<'a> = &'a dyn Fn(&Device) -> usize;
+
 /// The job's iterations, its waits, and the bytes that it uploads when it is run again.
 fn profile(job: impl Fn(&Device) -> usize) -> (u64, u64, u64) {
     let device = Device::simulated(90);
@@ -27,7 +30,7 @@ fn the_host_waits_once_in_eight_iterations() {
         SparseProblem::<f32>::gaussian(64, 128, 6, 1).unwrap();
     let sensor = Subsampled::dct(&[8, 16], &random_positions(128, 64, 1).unwrap()).unwrap();
     // Beside each job, the vectors that it downloads: its answer, and for LASSO Aᵀy.
-    let jobs: [(&dyn Fn(&Device) -> usize, u64); 4] = [
+    let jobs: [(Job, u64); 4] = [
         (&|device| Vamp::default().run(device, &a, &y).unwrap().iterations, 1),
         (&|device| Lasso::with_ratio(0.05).run(device, &a, &y).unwrap().iterations, 2),
         (

@@ -35,7 +35,7 @@ fn small_known_answers(device: &Device) {
 fn objective(x: &[f64], f: &[f64], width: usize, lambda: f64) -> f64 {
     let term = |i: usize| {
         let down = x.get(i + width).map_or(0.0, |below| below - x[i]);
-        let across = if (i + 1) % width == 0 { 0.0 } else { x[i + 1] - x[i] };
+        let across = if (i + 1).is_multiple_of(width) { 0.0 } else { x[i + 1] - x[i] };
         (x[i] - f[i]).powi(2) / 2.0 + lambda * down.hypot(across)
     };
     (0..x.len()).map(term).sum()
