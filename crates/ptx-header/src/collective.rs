@@ -61,12 +61,16 @@ impl Emitter {
 
     /// Combines `value` over each group of `lanes` neighbouring lanes, a power of two up to 32.
     /// `combine` must be commutative, and the whole warp must take part.
+    ///
+    /// # Panics
+    /// If `lanes` is any other number.
     pub fn warp_reduce<'k, T: Number>(
         &'k self,
         lanes: u32,
         value: Val<'k, T>,
         combine: impl Fn(Val<'k, T>, Val<'k, T>) -> Val<'k, T>,
     ) -> Val<'k, T> {
+        assert!(WARP.is_multiple_of(lanes), "a warp cannot be cut into groups of {lanes}");
         let distances = (0..lanes.trailing_zeros()).map(|bit| self.constant(1 << bit));
         distances.fold(value, |total, distance| {
             combine(total, total.exchange("bfly", distance, WARP - 1))

@@ -179,7 +179,11 @@ impl<'k, T: Number> Ptr<'k, T> {
     }
 
     /// Writes a vector, as [`load_vector`](Self::load_vector) gives one.
+    ///
+    /// # Panics
+    /// Unless there are [`VECTOR`](Self::VECTOR) values.
     pub fn store_vector(self, index: impl Into<Index<'k>>, values: &[Val<'k, T>]) {
+        assert_eq!(values.len(), Self::VECTOR as usize, "the values must fill one vector");
         let opcode = format_args!("st.{}.v{}.{}", self.space, Self::VECTOR, T::RAW);
         self.base.k.line(format_args!("{opcode} {}, {}", self.address(index), list(values)));
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 pub(crate) mod sealed {
     /// How PTX spells a type and its values.
+    #[doc(hidden)]
     pub trait Spelling: Copy + 'static {
         /// For arithmetic: `u32`, `f64`.
         const TYPE: &'static str;

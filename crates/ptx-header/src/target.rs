@@ -9,8 +9,8 @@ pub struct IsaVersion {
     minor: u32,
 }
 
-/// Each PTX version, the CUDA release that brought it (1000 × major + 10 × minor), and that
-/// release's driver branch. From the release history in NVIDIA's PTX ISA manual.
+/// PTX versions, the CUDA release that brought each (1000 × major + 10 × minor), and that release's
+/// driver branch, from NVIDIA's PTX ISA manual. A version that is not listed counts as the next.
 const RELEASES: [(IsaVersion, u32, u32); 21] = [
     (isa(6, 0), 9000, 384),
     (isa(6, 3), 10000, 400),

@@ -24,8 +24,14 @@ pub struct Val<'k, T> {
     ty: PhantomData<T>,
 }
 
+mod sealed {
+    pub trait Operand {}
+    impl<T: super::Scalar> Operand for super::Val<'_, T> {}
+    impl<T: super::Scalar> Operand for T {}
+}
+
 /// A [`Val`], or a Rust constant of its type.
-pub trait IntoVal<'k, T>: Copy {
+pub trait IntoVal<'k, T>: Copy + sealed::Operand {
     /// The value, as an operand of `k`'s kernel.
     fn into_val(self, k: &'k Emitter) -> Val<'k, T>;
 }

@@ -17,7 +17,7 @@ pub struct Activity {
     pub bytes_uploaded: u64,
     /// Bytes read or written on the device outside kernels, by fills and copies.
     pub bytes_filled_or_copied: u64,
-    /// Times the host waited for results.
+    /// Times the host waited for results. Uploads wait too, but count only as bytes.
     pub synchronisations: u64,
     /// For each entry, the simulator's counts over all its launches. Empty on hardware.
     pub counts_by_kernel: BTreeMap<String, Counts>,

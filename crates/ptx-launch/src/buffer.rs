@@ -54,7 +54,7 @@ impl<T: Element> Buffer<T> {
         unsafe { self.gpu.driver().fill(self.address, self.bytes(), byte) }
     }
 
-    /// Overwrites the first `values.len()` elements, after the work already queued.
+    /// Waits for queued work, and overwrites the first `values.len()` elements.
     pub fn write(&mut self, values: &[T]) -> Result<(), Error> {
         if values.len() > self.len {
             return Err(Error::CopyLength { from: values.len(), to: self.len });

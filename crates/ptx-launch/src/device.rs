@@ -52,7 +52,7 @@ impl Device {
 
     /// The NVIDIA GPU with this number. Jobs never fall back to the CPU.
     pub fn cuda(ordinal: usize) -> Result<Self, Error> {
-        Ok(Self::only(Gpu::new(Cuda::open(ordinal)?)))
+        Ok(Self::from(Gpu::new(Cuda::open(ordinal)?)))
     }
 
     /// How many GPUs the NVIDIA driver finds.
@@ -63,21 +63,17 @@ impl Device {
     /// The PTX simulator, running the kernels that a GPU of this SM would get. It has one
     /// multiprocessor, so that even small inputs take a strided kernel round its loop.
     pub fn simulated(sm: u32) -> Self {
-        Self::only(Gpu::new(Simulated::new(sm, 1, Simulator::new())))
+        Self::from(Gpu::new(Simulated::new(sm, 1, Simulator::new())))
     }
 
     /// The simulator, taking blocks and warps in an order drawn from `seed`. It has as many
     /// multiprocessors as an H100, so that grids are as large as on hardware.
     pub fn simulated_shuffled(sm: u32, seed: u64) -> Self {
-        Self::only(Gpu::new(Simulated::new(
+        Self::from(Gpu::new(Simulated::new(
             sm,
             H100_MULTIPROCESSORS,
             Simulator::new().shuffled(seed),
         )))
-    }
-
-    pub(crate) fn only(gpu: Gpu) -> Self {
-        Self { gpu: Some(gpu), fallback: None }
     }
 
     /// The real or simulated GPU, unless this is the CPU.
@@ -93,9 +89,9 @@ impl Device {
     /// Runs `on_gpu` or `on_cpu`, as this device says.
     ///
     /// An automatic device runs `on_cpu` after all if the GPU cannot take the job.
-    pub fn dispatch<R, E: JobError>(
-        &self,
-        on_gpu: impl FnOnce(&Gpu) -> Result<R, E>,
+    pub fn dispatch<'d, R, E: JobError>(
+        &'d self,
+        on_gpu: impl FnOnce(&'d Gpu) -> Result<R, E>,
         on_cpu: impl FnOnce() -> Result<R, E>,
     ) -> Result<R, E> {
         let Some(gpu) = &self.gpu else { return on_cpu() };
@@ -105,6 +101,13 @@ impl Device {
             result.as_ref().err().and_then(E::device_error).filter(|cause| cause.rules_out_gpu());
         *lock(fallback) = cause.cloned();
         if cause.is_some() { on_cpu() } else { result }
+    }
+}
+
+/// The device that runs every job on this GPU, and never on the CPU.
+impl From<Gpu> for Device {
+    fn from(gpu: Gpu) -> Self {
+        Self { gpu: Some(gpu), fallback: None }
     }
 }
 

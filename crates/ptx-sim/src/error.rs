@@ -43,8 +43,14 @@ pub enum Error {
     #[error("host access: {0}")]
     Host(Fault),
     /// The simulated memory is full.
-    #[error("out of simulated memory")]
-    OutOfMemory,
+    #[error("out of simulated memory: {needed} bytes are needed, and {free} are free")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The bytes asked for.
+        needed: usize,
+        /// The bytes that were free.
+        free: usize,
+    },
 }
 
 /// A kind of undefined behaviour. The text in each says which memory, register or thread.

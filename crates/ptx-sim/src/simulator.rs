@@ -49,7 +49,7 @@ impl Simulator {
         Self { step_limit, ..self }
     }
 
-    /// Stops looking for data races, for kernels that race on purpose with plain loads and stores.
+    /// Stops looking for data races and non-coherent reads, for kernels that race on purpose.
     pub fn allow_races(mut self) -> Self {
         self.memory.allows_races = true;
         self
@@ -63,7 +63,7 @@ impl Simulator {
     /// Allocates global memory and gives its address. Reading it before writing it is a fault.
     pub fn allocate(&mut self, bytes: usize) -> Result<u64, Error> {
         if bytes > self.free_bytes() {
-            return Err(Error::OutOfMemory);
+            return Err(Error::OutOfMemory { needed: bytes, free: self.free_bytes() });
         }
         Ok(self.memory.allocate(bytes))
     }

@@ -16,5 +16,5 @@ use crate::{Device, Gpu};
 /// The simulator with an H100's grids, taking everything in order. It does not look for races,
 /// so it can also count kernels that race by design.
 pub fn counting_device() -> Device {
-    Device::only(Gpu::new(Simulated::new(90, H100_MULTIPROCESSORS, Simulator::new().allow_races())))
+    Device::from(Gpu::new(Simulated::new(90, H100_MULTIPROCESSORS, Simulator::new().allow_races())))
 }

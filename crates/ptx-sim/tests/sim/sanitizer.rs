@@ -267,5 +267,8 @@ fn the_host_is_checked_too() {
     simulator.free(address).unwrap();
     simulator.allocate(8).unwrap();
     assert!(simulator.write(address, &[0; 8]).is_err() && simulator.free(address).is_err());
-    assert_eq!(simulator.allocate(usize::MAX), Err(Error::OutOfMemory));
+    assert!(matches!(
+        simulator.allocate(usize::MAX),
+        Err(Error::OutOfMemory { needed: usize::MAX, .. })
+    ));
 }
