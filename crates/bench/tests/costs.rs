@@ -61,7 +61,7 @@ fn stars(degrees: &[u32]) -> Graph {
 fn a_hub_with_many_labels_costs_no_more_than_its_degree() {
     let [small, large] = [2000, 20_000].map(|degree| {
         let device = counting_device();
-        LabelPropagation::default().iterations(1).run(&device, &stars(&[degree])).unwrap();
+        LabelPropagation::default().synchronous(1).run(&device, &stars(&[degree])).unwrap();
         device.gpu().unwrap().activity().counts().busiest_warp
     });
     assert!(large < 12 * small, "{small} instructions grew to {large}");
@@ -71,8 +71,8 @@ fn a_hub_with_many_labels_costs_no_more_than_its_degree() {
 fn hubs_vote_as_on_the_cpu() {
     let graph = stars(&[600, 511, 1500, 512, 700, 513, 900, 1200]);
     let count = graph.vertex_count() as u32;
-    let few = |kinds| (0..count).map(|vertex| u32::MAX - vertex * vertex % kinds).collect();
-    for rule in [LabelPropagation::default(), LabelPropagation::default().iterations(11)] {
+    let few = |kinds| (0..count).map(move |vertex| u32::MAX - vertex * vertex % kinds);
+    for rule in [LabelPropagation::default(), LabelPropagation::default().synchronous(11)] {
         for rule in
             [rule.clone().initial_labels(few(4)), rule.clone().initial_labels(few(97)), rule]
         {

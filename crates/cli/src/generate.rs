@@ -82,16 +82,15 @@ impl EdgeList {
             _ => " ",
         };
         let edges = session.compute(|_| make())?;
+        let weights = generate::weights(if self.weighted { edges.len() } else { 0 }, self.seed)?;
         destination.write(|out| {
             if separator == "," {
                 writeln!(out, "source,target{}", if self.weighted { ",weight" } else { "" })?;
             }
-            edges.iter().zip(generate::weights(edges.len(), self.seed)).try_for_each(
-                |((from, to), weight)| match self.weighted {
-                    true => writeln!(out, "{from}{separator}{to}{separator}{weight}"),
-                    false => writeln!(out, "{from}{separator}{to}"),
-                },
-            )
+            edges.iter().enumerate().try_for_each(|(i, (from, to))| match weights.get(i) {
+                Some(weight) => writeln!(out, "{from}{separator}{to}{separator}{weight}"),
+                None => writeln!(out, "{from}{separator}{to}"),
+            })
         })?;
         session.record("edges", edges.len());
         session.finish(format_args!("made {} edges", edges.len()))

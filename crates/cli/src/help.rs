@@ -65,7 +65,7 @@ impl Completions {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut crate::program(), "sparsewarp", &mut script);
-        common.destination()?.write(|out| out.write_all(&script))?;
+        common.listing()?.write(|out| out.write_all(&script))?;
         Ok(Outcome::Done)
     }
 }

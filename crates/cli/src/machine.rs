@@ -26,7 +26,7 @@ fn describe_gpu(ordinal: usize) -> Result<String, Error> {
 }
 
 pub fn devices(common: &Common) -> Result<Outcome> {
-    common.destination()?.write(|out| {
+    common.listing()?.write(|out| {
         writeln!(out, "cpu     {} threads", rayon::current_num_threads())?;
         match Device::cuda_count() {
             Err(reason) => writeln!(out, "cuda    no GPU: {reason}")?,
@@ -71,7 +71,7 @@ impl Ptx {
                     .ptx(self.sm)
             }
         };
-        common.destination()?.write(|out| out.write_all(text.as_bytes()))?;
+        common.listing()?.write(|out| out.write_all(text.as_bytes()))?;
         Ok(Outcome::Done)
     }
 }

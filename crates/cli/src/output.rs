@@ -1,5 +1,6 @@
 //! Where results go. A file is replaced whole or not at all.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -58,6 +59,18 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     draft.replace(&path)
 }
 
+/// Fails if two options name one file, since the second result would replace the first.
+pub fn check_distinct(options: &[(&str, Option<&PathBuf>)]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (option, path) in options.iter().filter_map(|&(option, path)| Some((option, path?))) {
+        let file = std::path::absolute(resolved(path))?;
+        if let Some(earlier) = seen.insert(file, option).filter(|_| !is_stream(path)) {
+            bail!(Usage(format!("{earlier} and {option} name the same file")));
+        }
+    }
+    Ok(())
+}
+
 impl Destination {
     /// Checks now that the file can be written, so that no work is lost to a typing mistake.
     pub fn new(path: Option<&Path>) -> Result<Self> {
@@ -78,6 +91,16 @@ impl Destination {
                 bail!(Usage(format!("a terminal cannot show a .{kind} file: name a file for it")))
             }
             _ => Ok(destination),
+        }
+    }
+
+    /// Refuses an extension that promises some other content than plain text.
+    pub fn for_text(self) -> Result<Self> {
+        match self.extension().as_deref() {
+            Some(other @ ("csv" | "json" | "npy" | "npz" | "png" | "svg" | "mtx" | "gz")) => {
+                bail!(Usage(format!("this is plain text, and cannot be written as `.{other}`")))
+            }
+            _ => Ok(self),
         }
     }
 

@@ -11,7 +11,7 @@ fn main() -> Result<(), Error> {
 
     let positions = generate::random_positions(drawing.len(), drawing.len() / 5, 1)?;
     let sensor = Subsampled::dct(&SHAPE, &positions)?
-        .with_signs(&generate::random_signs(drawing.len(), 1))?;
+        .with_signs(&generate::random_signs(drawing.len(), 1)?)?;
     let y = measure(&device, &sensor, &drawing)?;
     let (naive, found) =
         (back_project(&device, &sensor, &y)?, TvRecover::new(&SHAPE).run(&device, &sensor, &y)?);

@@ -1,5 +1,5 @@
 //! Seeded inputs for sensing, tests and benchmarks. A seed gives the same input on any number of
-//! threads.
+//! threads, but perhaps not in another release: store the input, not its seed.
 
 use std::f64::consts::PI;
 
@@ -30,9 +30,10 @@ fn generator(stream: Stream, seed: u64) -> Xoshiro256PlusPlus {
 }
 
 /// `len` values of ±1.
-pub fn random_signs<T: Real>(len: usize, seed: u64) -> Vec<T> {
-    let mut generator = generator(Stream::Signs, seed);
-    (0..len).map(|_| if generator.random() { T::one() } else { -T::one() }).collect()
+pub fn random_signs<T: Real>(len: usize, seed: u64) -> Result<Vec<T>> {
+    let (mut signs, mut generator) = (zero_matrix(len, 1)?, generator(Stream::Signs, seed));
+    signs.fill_with(|| if generator.random() { T::one() } else { -T::one() });
+    Ok(signs)
 }
 
 /// `count` distinct positions below `len`, in ascending order.
@@ -126,7 +127,7 @@ pub fn sparse_signal<T: Real>(len: usize, sparsity: usize, seed: u64) -> Result<
     let places = random_positions(len, sparsity, seed)?;
     places
         .into_iter()
-        .zip(random_signs(sparsity, seed))
+        .zip(random_signs(sparsity, seed)?)
         .for_each(|(place, sign)| signal[place] = sign);
     Ok(signal)
 }

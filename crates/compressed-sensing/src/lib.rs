@@ -50,7 +50,7 @@ mod total_variation;
 mod vamp;
 mod vector;
 
-pub use ptx_launch::{Device, KernelInfo, Progress, Real, Stop};
+pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
 pub use amp::{Amp, PhaseTransition, amp_onsager, amp_onsager_ptx};
 pub use basis_pursuit::BasisPursuit;

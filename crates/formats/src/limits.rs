@@ -11,11 +11,14 @@ pub(crate) const LONGEST_LINE: usize = 64 << 20;
 /// tables shrink to a tenth or so.
 pub(crate) const ALWAYS_UNPACKED: u64 = 256 << 20;
 pub(crate) const MOST_EXPANSION: u64 = 250;
+/// The bytes in a file that is held in memory: a picture or an archive.
+pub(crate) const LARGEST_HELD: usize = u32::MAX as usize;
+
 /// As many as `graphalg::Graph` holds.
 pub(crate) const MOST_VERTICES: usize = i32::MAX as usize;
 const MOST_EDGES: usize = u32::MAX as usize;
-/// A vertex's offset, and the working arrays and results of a job.
-const BYTES_A_VERTEX: usize = 32;
+/// A vertex's offset, and the working arrays and results of the hungriest jobs: triangles take 74.
+const BYTES_A_VERTEX: usize = 80;
 /// An edge as it was read, and one arc.
 const BYTES_AN_EDGE: usize = 12;
 

@@ -1,8 +1,8 @@
-//! Matrix Market files: pattern, integer or real entries, general or symmetric.
+//! Matrix Market files: pattern, integer or real entries; general, symmetric or skew-symmetric.
 
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::limits::append;
+use crate::limits::{append, grow};
 use crate::text::{self, LineResult, PlainEdges, Source, index, no_more, quote};
 
 const BANNER: &str = "%%matrixmarket";
@@ -17,6 +17,8 @@ pub(crate) struct Header {
     /// The lines that follow. A symmetric matrix lists each pair once.
     pub entries: usize,
     pub symmetric: bool,
+    /// Whether each entry stands for its mirror image too, with the other sign. The diagonal is 0.
+    pub skew: bool,
     /// Whether the file lists every value, column by column, rather than those of some positions.
     pub dense: bool,
     has_values: bool,
@@ -64,9 +66,15 @@ impl Header {
             })
         };
         let dense = choose(layout, &["coordinate", "array"])? == 1;
-        let has_values = choose(field, &["pattern", "integer", "real", "double"])? > 0 || dense;
-        let symmetric = choose(symmetry, &["general", "symmetric"])? == 1;
-        Ok(Self { dense, symmetric, has_values, ..Self::default() })
+        let has_values =
+            choose(field, &["pattern", "integer", "unsigned-integer", "real", "double"])? > 0
+                || dense;
+        let symmetry = choose(symmetry, &["general", "symmetric", "skew-symmetric"])?;
+        let (symmetric, skew) = (symmetry == 1, symmetry == 2);
+        if skew && !has_values {
+            return Err("a pattern cannot be skew-symmetric".into());
+        }
+        Ok(Self { dense, symmetric, skew, has_values, ..Self::default() })
     }
 
     fn with_size(self, line: &str) -> LineResult<Self> {
@@ -76,6 +84,9 @@ impl Header {
             (Some(&[rows, columns, entries]), false) => (rows, columns, entries),
             (Some(&[rows, columns]), true) if self.symmetric => {
                 (rows, columns, rows * (rows + 1) / 2)
+            }
+            (Some(&[rows, columns]), true) if self.skew => {
+                (rows, columns, rows * rows.saturating_sub(1) / 2)
             }
             (Some(&[rows, columns]), true) => (rows, columns, rows * columns),
             (_, dense) => {
@@ -87,7 +98,7 @@ impl Header {
                 ));
             }
         };
-        if self.symmetric && rows != columns {
+        if (self.symmetric || self.skew) && rows != columns {
             return Err(format!("a symmetric matrix cannot be {rows}×{columns}"));
         }
         Ok(Self { rows, columns, entries, ..self })
@@ -105,7 +116,8 @@ impl Header {
         plain.ends.iter().all(is_inside).then_some(plain)
     }
 
-    /// `check` may refuse a value that is not finite.
+    /// `check` may refuse a value that is not finite. Skew-symmetric positions come with their mirror
+    /// images.
     pub fn read_entries(
         self,
         source: Source<'_>,
@@ -137,6 +149,15 @@ impl Header {
             append(&mut positions, &piece.0).and_then(|()| append(&mut values, &piece.1))
         })?;
         text::check_count(found, self.entries, "entries")?;
+        let to_mirror = if self.skew { positions.len() } else { 0 };
+        grow(&mut positions, to_mirror).and_then(|()| grow(&mut values, to_mirror))?;
+        for entry in 0..to_mirror {
+            let (row, column) = positions[entry];
+            if row != column {
+                positions.push((column, row));
+                values.push(-values[entry]);
+            }
+        }
         Ok((positions, self.has_values.then_some(values)))
     }
 }

@@ -1,12 +1,13 @@
 //! Pictures, as PNG files.
 
-use std::io::{self, Cursor, Write};
+use std::io::{self, Cursor, Read, Write};
 
 use png::{BitDepth, ColorType, Decoder, DecodingError, Encoder, Transformations};
 
 use crate::Error;
 use crate::error::Result;
 use crate::limits::check_memory;
+use crate::stream::read_whole;
 
 const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1A\n";
 /// No deflated stream expands by more than this.
@@ -24,7 +25,7 @@ const LONGEST_SIDE: usize = i32::MAX as usize;
 ///
 /// let mut file = Vec::new();
 /// Picture::new(1, 3, vec![vec![0.0, 0.2, 7.0]])?.write_png(&mut file)?;
-/// assert_eq!(Picture::read(&file)?.planes(), [[0.0, 0.2, 1.0]]);
+/// assert_eq!(Picture::read(&file[..])?.planes(), [[0.0, 0.2, 1.0]]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -73,10 +74,11 @@ impl Picture {
     }
 
     /// Reads a PNG file of any colour type and depth. A palette of greys gives one plane.
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        if !Self::is_png(bytes) {
-            return Err(Error::Invalid("the file is not a PNG picture".into()));
-        }
+    pub fn read(reader: impl Read) -> Result<Self> {
+        Self::decode(&read_whole(reader, SIGNATURE, "a PNG picture")?)
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
         let mut decoder = Decoder::new(Cursor::new(bytes));
         decoder.set_transformations(Transformations::EXPAND);
         decoder.set_ignore_text_chunk(true);

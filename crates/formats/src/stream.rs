@@ -6,7 +6,7 @@ use flate2::read::MultiGzDecoder;
 
 use crate::Error;
 use crate::error::{Result, unreadable};
-use crate::limits::{ALWAYS_UNPACKED, MOST_EXPANSION};
+use crate::limits::{ALWAYS_UNPACKED, LARGEST_HELD, MOST_EXPANSION, append};
 
 const GZIP_MAGIC: &[u8] = b"\x1F\x8B";
 
@@ -40,7 +40,7 @@ impl<'r> Stream<'r> {
     pub fn check_is_text(&self) -> Result<()> {
         let kind = match self.start[..] {
             [b'P', b'K', 3, 4, ..] => {
-                "a zip archive, such as .xlsx or .npz: export the table as CSV or .npy"
+                "a zip archive, such as .xlsx or .npz: export the table as CSV or .npy, or a sparse matrix as Matrix Market"
             }
             [0xD0, 0xCF, 0x11, 0xE0, ..] => "an Excel workbook: export the table as CSV",
             [b'P', b'A', b'R', b'1', 0x15, ..] => "Parquet: export the table as CSV",
@@ -55,6 +55,24 @@ impl<'r> Stream<'r> {
         };
         Err(Error::Invalid(format!("the file is {kind}")))
     }
+}
+
+/// The bytes of a file that has to be held whole. One without the `signature` of its `kind` is
+/// refused unread.
+pub(crate) fn read_whole(reader: impl Read, signature: &[u8], kind: &str) -> Result<Vec<u8>> {
+    let Stream { start, mut reader } = Stream::peek(reader)?;
+    if !start.starts_with(signature) {
+        return Err(Error::Invalid(format!("the file is not {kind}")));
+    }
+    let (mut bytes, mut chunk) = (Vec::new(), Vec::new());
+    while reader.by_ref().take(1 << 16).read_to_end(&mut chunk).map_err(unreadable)? > 0 {
+        if chunk.len() > LARGEST_HELD - bytes.len() {
+            return Err(Error::TooLarge("the file is larger than the limit of 4 GiB".into()));
+        }
+        append(&mut bytes, &chunk)?;
+        chunk.clear();
+    }
+    Ok(bytes)
 }
 
 /// Stops a small file from unpacking without end.

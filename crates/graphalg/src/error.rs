@@ -1,7 +1,6 @@
 //! Why a graph could not be built, or a job could not finish.
 
 use std::fmt::Display;
-use std::ops::ControlFlow;
 
 use ptx_launch::JobError;
 
@@ -70,6 +69,13 @@ pub(crate) fn ensure(holds: bool, complaint: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Invalid(complaint.to_string())) }
 }
 
+pub(crate) fn check_limit(count: usize, limit: usize, what: &str) -> Result<()> {
+    match count <= limit {
+        true => Ok(()),
+        false => Err(Error::TooLarge(format!("{count} {what} exceed the limit of {limit}"))),
+    }
+}
+
 pub(crate) fn check_values(name: &str, values: &[f32], usable: impl Fn(f32) -> bool) -> Result<()> {
     match values.iter().position(|&value| !usable(value)) {
         Some(i) => Err(Error::Invalid(format!("`{name}` has {} at position {i}", values[i]))),
@@ -79,8 +85,4 @@ pub(crate) fn check_values(name: &str, values: &[f32], usable: impl Fn(f32) -> b
 
 pub(crate) fn verified(holds: bool, complaint: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Unverified(complaint.to_string())) }
-}
-
-pub(crate) fn proceed(answer: ControlFlow<()>) -> Result<()> {
-    answer.continue_value().ok_or(Error::Cancelled)
 }

@@ -1,11 +1,14 @@
-//! Seeded graphs for tests and benchmarks. A seed gives the same edges on any number of threads.
+//! Seeded graphs for tests and benchmarks. A seed gives the same edges on any number of threads,
+//! but perhaps not in another release: store the graph, not its seed.
 
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use crate::error::{Result, ensure};
+use crate::Error;
+use crate::error::{Result, check_limit};
+use crate::graph::MAX_VERTICES;
 use crate::memory::reserve;
 
 /// Edges drawn from one random stream.
@@ -22,12 +25,15 @@ const BATCH: usize = 1 << 16;
 /// # Ok::<(), graphalg::Error>(())
 /// ```
 pub fn kronecker(scale: u32, edge_factor: usize, seed: u64) -> Result<Vec<(u32, u32)>> {
-    ensure(scale <= 30, format_args!("the scale is {scale}, but at most 30 is possible"))?;
+    if scale > MAX_VERTICES.ilog2() {
+        return Err(Error::TooLarge(format!("the scale is {scale}, but at most 30 is possible")));
+    }
     let count = edge_factor.saturating_mul(1 << scale);
     let mut edges = reserve(count, format_args!("{count} edges"))?;
     edges.resize(count, (0, 0));
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut names: Vec<u32> = (0..1 << scale).collect();
+    let mut names = reserve(1 << scale, format_args!("2^{scale} vertices"))?;
+    names.extend(0..1u32 << scale);
     names.shuffle(&mut rng);
     let seeds: Vec<u64> = (0..count.div_ceil(BATCH)).map(|_| rng.random()).collect();
 
@@ -49,12 +55,9 @@ pub fn kronecker(scale: u32, edge_factor: usize, seed: u64) -> Result<Vec<(u32, 
 
 /// A grid in which vertex `row * columns + column` has an edge to its right and one downwards.
 pub fn grid(rows: u32, columns: u32) -> Result<Vec<(u32, u32)>> {
-    let count = u64::from(rows) * u64::from(columns);
-    ensure(
-        count <= i32::MAX as u64,
-        format_args!("a {rows}×{columns} grid has too many vertices"),
-    )?;
-    let mut edges = reserve(2 * count as usize, format_args!("a {rows}×{columns} grid"))?;
+    let count = (rows as usize).saturating_mul(columns as usize);
+    check_limit(count, MAX_VERTICES, "vertices")?;
+    let mut edges = reserve(2 * count, format_args!("a {rows}×{columns} grid"))?;
     for vertex in 0..rows * columns {
         edges.extend((vertex % columns + 1 < columns).then_some((vertex, vertex + 1)));
         edges.extend((vertex / columns + 1 < rows).then_some((vertex, vertex + columns)));
@@ -63,7 +66,9 @@ pub fn grid(rows: u32, columns: u32) -> Result<Vec<(u32, u32)>> {
 }
 
 /// `count` whole weights from 1 to 255, as the GAP benchmark uses.
-pub fn weights(count: usize, seed: u64) -> impl Iterator<Item = f64> {
+pub fn weights(count: usize, seed: u64) -> Result<Vec<f64>> {
+    let mut weights = reserve(count, format_args!("{count} weights"))?;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
-    (0..count).map(move |_| rng.random_range(1..=255u8).into())
+    weights.resize_with(count, || rng.random_range(1..=255u8).into());
+    Ok(weights)
 }

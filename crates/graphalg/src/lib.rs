@@ -25,6 +25,7 @@
 
 mod advance;
 mod all_pairs;
+mod batches;
 mod bfs;
 mod bitmap;
 mod communities;
@@ -34,11 +35,12 @@ pub mod generate;
 mod graph;
 mod memory;
 mod pagerank;
+mod progress;
 mod reach;
 mod shortest_paths;
 mod triangles;
 
-pub use ptx_launch::{Device, KernelInfo, Progress, Real, Stop};
+pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
 pub use all_pairs::{AllPairs, AllPairsMethod, Distances, fw_inner, fw_inner_ptx};
 pub use bfs::{Bfs, BfsTree, bfs_level, bfs_level_ptx};

@@ -34,6 +34,12 @@ pub(crate) fn reserve<T>(len: usize, what: impl Display) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// Fails now if `len` values would not fit, because failing to allocate later would abort.
+pub(crate) fn check_room<T>(len: usize, what: impl Display) -> Result<()> {
+    // An allocation that is never used could be optimised away.
+    std::hint::black_box(reserve::<T>(len, what)).map(drop)
+}
+
 /// `len` zeros, whose pages are first touched by whichever thread writes them.
 pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
     let mut values = vec![T::default(); len];

@@ -84,7 +84,7 @@ pub fn graph_synchronisations() -> Result<Vec<Row>> {
     let (_, reach) = profile(|device, _| Ok(Reach::from_sources([source]).run(device, &graph)?))?;
     let (ranks, pagerank) =
         profile(|device, _| Ok(PageRank::default().run_in::<f32>(device, &graph)?))?;
-    let propagation = LabelPropagation::default().iterations(24);
+    let propagation = LabelPropagation::default().synchronous(24);
     let (found, communities) = profile(|device, _| Ok(propagation.run(device, &graph)?))?;
     let named = |job: &str| format!("{job}, {name}");
     Ok(vec![

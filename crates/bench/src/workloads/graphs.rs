@@ -86,7 +86,7 @@ impl NamedGraph {
         let ends = (0..count as u32)
             .flat_map(|from| graph.neighbours(from).iter().map(move |&to| (from, to)));
         let edges: Vec<_> = ends.filter(|(from, to)| from < to).collect();
-        let weights: Vec<f64> = generate::weights(edges.len(), 1).collect();
+        let weights = generate::weights(edges.len(), 1)?;
         let builder = Graph::builder().vertices(count).undirected(true);
         Ok(Self { graph: builder.weighted_edges(&edges, &weights)?.into(), ..self })
     }
@@ -171,7 +171,7 @@ pub(crate) fn floyd_warshall<T: Real + Into<f64>>(count: u32) -> Result<Job> {
     let edges: Vec<_> = (0..count)
         .flat_map(|from| (from % 17..count).step_by(17).map(move |to| (from, (to + 1) % count)))
         .collect();
-    let weights: Vec<f64> = generate::weights(edges.len(), 1).collect();
+    let weights = generate::weights(edges.len(), 1)?;
     let graph = Rc::new(Graph::builder().weighted_edges(&edges, &weights)?);
     let task = (T::NAME == "f32").then(|| Task::FloydWarshall(graph.clone()));
     let all_pairs = AllPairs::default().method(AllPairsMethod::FloydWarshall);

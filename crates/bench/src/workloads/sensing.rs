@@ -113,16 +113,16 @@ fn batch(size: Size) -> Result<Job> {
 }
 
 /// Rings of three greys, and noise of ±`noise`.
-fn rings(side: usize, noise: f32) -> Vec<f32> {
+fn rings(side: usize, noise: f32) -> Result<Vec<f32>> {
     let grey = |i: usize| ((i / side).pow(2) + (i % side).pow(2)).isqrt() * 7 / side % 3;
-    let signs = generate::random_signs::<f32>(side * side, 1);
-    signs.into_iter().enumerate().map(|(i, sign)| grey(i) as f32 / 2.0 + noise * sign).collect()
+    let signs = generate::random_signs::<f32>(side * side, 1)?;
+    Ok(signs.into_iter().enumerate().map(|(i, sign)| grey(i) as f32 / 2.0 + noise * sign).collect())
 }
 
 fn denoise(size: Size) -> Result<Job> {
     let [side, iterations] = size.pick([[32, 16], [512, 96], [4096, 96]]);
     let (picture, solver) =
-        (rings(side, 0.1), TvDenoise::new(0.1).tolerance(0.0).max_iterations(iterations));
+        (rings(side, 0.1)?, TvDenoise::new(0.1).tolerance(0.0).max_iterations(iterations));
     let run =
         move |device: &Device| Ok(answer(solver.run(device, &[side, side], &picture)?.signal));
     let work = ((side * side * iterations) as u64, "pixel updates");
@@ -133,8 +133,8 @@ fn recover_picture(size: Size) -> Result<Job> {
     let [side, iterations] = size.pick([[16, 8], [512, 48], [2048, 24]]);
     let (shape, pixels) = ([side, side], side * side);
     let sensor = Subsampled::dct(&shape, &generate::random_positions(pixels, pixels / 4, 1)?)?
-        .with_signs(&generate::random_signs(pixels, 1))?;
-    let y = measure(&Device::cpu(), &sensor, &rings(side, 0.0))?;
+        .with_signs(&generate::random_signs(pixels, 1)?)?;
+    let y = measure(&Device::cpu(), &sensor, &rings(side, 0.0)?)?;
     let solver = TvRecover::new(&shape).tolerance(0.0).max_iterations(iterations);
     let run = move |device: &Device| Ok(answer(solver.run(device, &sensor, &y)?.signal));
     let work = ((pixels * iterations) as u64, "pixel updates");

@@ -15,8 +15,12 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
-        let (destination, mut session) =
-            (common.destination()?, Session::start(common, Device::cpu())?);
+        let destination = common.destination()?;
+        let destination = match destination.extension().as_deref() {
+            Some("csv" | "json") => destination,
+            _ => destination.for_text()?,
+        };
+        let mut session = Session::start(common, Device::cpu())?;
         let graph = self.input.load(&mut session)?.graph;
         let facts = session.compute(|_| {
             let vertices = 0..graph.vertex_count() as u32;
@@ -41,6 +45,8 @@ impl Info {
         known().for_each(|(key, value)| session.record(key, value.clone()));
         destination.write(|out| match destination.extension().as_deref() {
             Some("json") => writeln!(out, "{facts:#}"),
+            Some("csv") => writeln!(out, "key,value")
+                .and_then(|()| known().try_for_each(|(key, value)| writeln!(out, "{key},{value}"))),
             _ => known()
                 .try_for_each(|(key, value)| writeln!(out, "{:<21}{value}", key.replace('_', " "))),
         })?;

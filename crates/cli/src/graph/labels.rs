@@ -69,7 +69,7 @@ impl Communities {
         (0..).zip(&by_id).for_each(|(rank, &vertex)| ranks[vertex as usize] = rank);
         let propagation = LabelPropagation::default()
             .with(self.iterations, |options, rounds| {
-                options.iterations(rounds).initial_labels(ranks)
+                options.synchronous(rounds).initial_labels(ranks)
             })
             .with(session.progress(), LabelPropagation::on_progress);
 

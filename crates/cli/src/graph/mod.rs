@@ -128,13 +128,12 @@ impl Input {
 }
 
 fn find_vertices(file: &GraphFile, ids: &[String]) -> Result<Vec<u32>> {
-    ids.iter()
-        .map(|id| {
-            file.ids
-                .find(id)
-                .with_context(|| format!("the graph has no vertex `{}`", id.escape_debug()))
-        })
-        .collect()
+    let missing = |id: &str| {
+        let example =
+            file.ids.get(0).map(|first| format!("; its first is `{}`", first.escape_debug()));
+        format!("the graph has no vertex `{}`{}", id.escape_debug(), example.unwrap_or_default())
+    };
+    ids.iter().map(|id| file.ids.find(id).with_context(|| missing(id))).collect()
 }
 
 /// Restates an error about a vertex with the file's own ids.

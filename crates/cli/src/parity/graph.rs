@@ -11,7 +11,7 @@ use graphalg::{
 use super::Check;
 
 fn weighted(edges: &[(u32, u32)], undirected: bool) -> Result<Rc<Graph>> {
-    let weights: Vec<f64> = generate::weights(edges.len(), 1).collect();
+    let weights = generate::weights(edges.len(), 1)?;
     Ok(Rc::new(Graph::builder().undirected(undirected).weighted_edges(edges, &weights)?))
 }
 
@@ -126,7 +126,7 @@ fn structure(kind: &str, graph: &Rc<Graph>) -> [Check; 5] {
                 .collect())
         }),
         communities("communities", LabelPropagation::default()),
-        communities("ldbc labels", LabelPropagation::default().iterations(3)),
+        communities("ldbc labels", LabelPropagation::default().synchronous(3)),
     ]
 }
 

@@ -112,7 +112,7 @@ impl Parity {
 
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (destination, mut session) =
-            (common.destination()?, Session::start(common, self.device(common)?)?);
+            (common.destination()?.for_text()?, Session::start(common, self.device(common)?)?);
         let gpu = session.device.gpu().expect("parity needs a GPU").clone();
         gpu.poison_allocations();
         let mut checks: Vec<Check> =

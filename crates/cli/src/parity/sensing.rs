@@ -50,8 +50,8 @@ fn operators<T: Real + Into<f64>>() -> Result<Vec<Check>> {
     let check = |name: &str, operator: Box<dyn Operator<T>>| {
         Check::rounded(name, 64.0, move |device| {
             let (rows, columns) = operator.shape();
-            let forward = measure(device, &*operator, &values(columns, 37))?;
-            Ok([forward, back_project(device, &*operator, &values(rows, 11))?].concat())
+            let forward = measure(device, &operator, &values(columns, 37))?;
+            Ok([forward, back_project(device, &operator, &values(rows, 11))?].concat())
         })
     };
     // Some rows are short, and some long.
@@ -68,7 +68,7 @@ fn operators<T: Real + Into<f64>>() -> Result<Vec<Check>> {
         check(
             "subsampled dct",
             Box::new(
-                Subsampled::dct(&[16, 128], &positions)?.with_signs(&random_signs(16 * 128, 1))?,
+                Subsampled::dct(&[16, 128], &positions)?.with_signs(&random_signs(16 * 128, 1)?)?,
             ),
         ),
         check("subsampled fourier", Box::new(Subsampled::fourier(&[16, 128], &positions)?)),

@@ -65,7 +65,7 @@ impl Complete {
         stored: StoredArray,
     ) -> Result<Outcome> {
         let is_known = |entry: &(usize, usize, f64)| !entry.2.is_nan();
-        let (shape @ [rows, columns], entries) = match stored {
+        let ([rows, columns], entries) = match stored {
             StoredArray::Sparse(matrix) => (
                 [matrix.rows, matrix.columns],
                 finite_entries::<T>(
@@ -83,9 +83,9 @@ impl Complete {
         let solver = limited!(Completion::default(), self.limits, plot.progress(&session));
         let found = session.compute(|device| solver.run(device, rows, columns, &entries))?;
         match output {
-            Output::Factors(destination) => write_factors(destination, shape, &found)?,
+            Output::Factors(destination) => write_factors(destination, &found)?,
             Output::Matrix(results) => {
-                write_array(results, &shape, &filled(shape, &found, &entries)?)?
+                write_array(results, &[rows, columns], &filled(&found, &entries)?)?
             }
         }
         plot.write("residual", || None)?;
@@ -111,12 +111,8 @@ impl Complete {
 }
 
 /// The whole matrix. Known entries stay as they were given.
-fn filled<T: Real>(
-    [rows, columns]: [usize; 2],
-    found: &LowRank<T>,
-    entries: &[(usize, usize, T)],
-) -> Result<Vec<T>> {
-    let mut values = Vec::new();
+fn filled<T: Real>(found: &LowRank<T>, entries: &[(usize, usize, T)]) -> Result<Vec<T>> {
+    let ((rows, columns), mut values) = (found.shape(), Vec::new());
     let too_large = || {
         format!(
             "a {rows}×{columns} matrix does not fit in memory: write its factors, with -o FILE.npz"
@@ -132,11 +128,8 @@ fn filled<T: Real>(
     Ok(values)
 }
 
-fn write_factors<T: Real>(
-    destination: &Destination,
-    [rows, columns]: [usize; 2],
-    found: &LowRank<T>,
-) -> Result<()> {
+fn write_factors<T: Real>(destination: &Destination, found: &LowRank<T>) -> Result<()> {
+    let (rows, columns) = found.shape();
     let arrays = [
         ("version", &Array::from_indices(vec![VERSION])),
         ("left", &Array::new(&[rows, found.rank()], found.left.clone())?),

@@ -51,7 +51,11 @@ impl Denoise {
                 .map(|plane| solver.run(device, &image.shape, plane))
                 .collect::<Result<Vec<_>, _>>()
         })?;
-        output.write(image, &found.iter().map(|found| &found.signal[..]).collect::<Vec<_>>())?;
+        output.write(
+            session.common,
+            image,
+            &found.iter().map(|found| &found.signal[..]).collect::<Vec<_>>(),
+        )?;
         let is_signal = image.shape.contains(&planes[0].len());
         plot.write("duality gap", || {
             let line = |label, values: &[T]| {

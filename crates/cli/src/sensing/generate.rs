@@ -10,7 +10,7 @@ use ptx_launch::{Device, Real};
 
 use super::image::{Image, ImageOutput};
 use super::rows_of;
-use crate::output::Destination;
+use crate::output::{Destination, check_distinct};
 use crate::session::{Common, InPrecision, Outcome, Session, Usage};
 use crate::table::{Results, write_array};
 
@@ -52,6 +52,12 @@ impl InPrecision for Problem {
             bail!(Usage("this makes several files: name them with --matrix, --measurements and --signal, not -o".into()));
         }
         let Self { rows, columns, sparsity, seed, .. } = *self;
+        check_distinct(&[
+            ("--matrix", Some(&self.matrix)),
+            ("--measurements", Some(&self.measurements)),
+            ("--signal", self.signal.as_ref()),
+            ("--report", common.report.as_ref()),
+        ])?;
         let open = |path: &Path| Results::new(Some(path));
         let (matrix, measurements) = (open(&self.matrix)?, open(&self.measurements)?);
         let signal = self.signal.as_deref().map(open).transpose()?;
@@ -74,6 +80,9 @@ impl InPrecision for Problem {
         session.finish(format_args!("made a {rows}×{columns} problem with {sparsity} nonzeros"))
     }
 }
+
+/// Of the file that `--factors` writes.
+const FACTORS_VERSION: u32 = 1;
 
 #[derive(Args)]
 pub struct LowRank {
@@ -119,11 +128,12 @@ impl InPrecision for LowRank {
             })
         })?;
         if let Some(destination) = factors {
-            let (left, right) = (
-                Array::new(&[rows, rank], problem.left)?,
-                Array::new(&[columns, rank], problem.right)?,
-            );
-            destination.write(|out| write_npz(out, &[("left", &left), ("right", &right)]))?;
+            let arrays = [
+                ("version", &Array::from_indices(vec![FACTORS_VERSION])),
+                ("left", &Array::new(&[rows, rank], problem.left)?),
+                ("right", &Array::new(&[columns, rank], problem.right)?),
+            ];
+            destination.write(|out| write_npz(out, &arrays))?;
         }
         session.finish(format_args!(
             "made {entries} entries of a {rows}×{columns} matrix of rank {rank}"
@@ -151,7 +161,7 @@ impl InPrecision for RadialMask {
         let positions = session.compute(|_| generate::radial_positions(&shape, self.lines))?;
         let mut mask = vec![T::zero(); self.rows * self.columns];
         positions.iter().for_each(|&position| mask[position] = T::one());
-        output.write(&Image::new(shape, 1.0), &[&mask])?;
+        output.write(common, &Image::new(shape, 1.0), &[&mask])?;
         session.finish(format_args!(
             "made a mask that takes {} of {} coefficients",
             positions.len(),

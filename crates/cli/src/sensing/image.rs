@@ -13,6 +13,8 @@ use crate::session::{Common, Session};
 use crate::table::{Results, write_array};
 
 const COLOURS: usize = 3;
+/// A recovered picture may overshoot black and white by this much at its edges.
+const OVERSHOOT: f64 = 0.1;
 
 /// One grey plane, or three coloured ones.
 pub struct Image {
@@ -88,7 +90,7 @@ impl ImageOutput {
     }
 
     /// Writes planes with the shape, white, depth and alpha of `like`.
-    pub fn write<T: Real>(&self, like: &Image, planes: &[&[T]]) -> Result<()> {
+    pub fn write<T: Real>(&self, common: &Common, like: &Image, planes: &[&[T]]) -> Result<()> {
         let destination = match self {
             Self::Png(destination) => destination,
             Self::Array(results) => {
@@ -97,10 +99,15 @@ impl ImageOutput {
                 return write_array(results, &shape, &rows_of(planes));
             }
         };
-        let planes = planes
+        let planes: Vec<Vec<f64>> = planes
             .iter()
             .map(|plane| plane.iter().map(|value| value.widen() / like.white).collect())
             .collect();
+        let is_cut = |sample: &&f64| !(-OVERSHOOT..=1.0 + OVERSHOOT).contains(*sample);
+        let cut = planes.iter().flatten().filter(is_cut).count();
+        if cut > 0 {
+            common.say(format_args!("note: a PNG cuts off values beyond black and white, here {cut} by far: .npy keeps them"));
+        }
         let picture = match (&like.source, &like.shape[..]) {
             (Some(source), _) => source.with_planes(planes),
             (None, &[rows, columns]) => Picture::new(rows, columns, planes),

@@ -9,7 +9,7 @@ use crate::session::{Outcome, Session};
 
 #[derive(Args, Clone, Copy)]
 pub struct Limits {
-    /// Stop when the relative residual or duality gap is at most this [default: the solver's own]
+    /// Stop when the relative residual, duality gap or change is at most this [default: the solver's own]
     #[arg(long, value_name = "T")]
     pub tolerance: Option<f64>,
     /// Give up after this many iterations [default: the solver's own]

@@ -102,7 +102,7 @@ fn listed_entries<'a>(
             entries.len()
         );
     }
-    Ok(entries.iter().map(|&(row, column, value)| (row as usize, column as usize, value)))
+    Ok(entries.iter().copied())
 }
 
 fn matrix_shape(array: &Array, path: &Path) -> Result<[usize; 2]> {

@@ -50,7 +50,7 @@ impl Reconstruct {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (output, plot) = (ImageOutput::new(common)?, self.plot.open()?);
         let session = Session::start(common, common.open_device()?)?;
-        let sensed = Sensed::read(&self.sensed)?;
+        let sensed = Sensed::read(&session, &self.sensed)?;
         let reference = self
             .reference
             .as_deref()
@@ -127,7 +127,7 @@ impl Reconstruct {
             }
         })?;
         let planes: Vec<&[T]> = planes.iter().map(Vec::as_slice).collect();
-        output.write(&Image::new(sensed.shape.clone(), sensed.white), &planes)?;
+        output.write(session.common, &Image::new(sensed.shape.clone(), sensed.white), &planes)?;
         plot.write(if self.prior == Prior::Haar { "duality gap" } else { "residual" }, || None)?;
 
         let psnr = reference.map(|reference| reference.psnr(&planes));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use compressed_sensing::{DenseMatrix, Operator, Recovery, SparseMatrix};
 use formats::{Array, StoredArray};
 use ptx_launch::Real;
@@ -15,6 +16,7 @@ use super::{
     columns_of, finite_entries, finite_values, listed_entries, matrix_shape, rows_of, run_in,
 };
 use crate::chart::{Chart, Marks, Series};
+use crate::input::TextOptions;
 use crate::plot::{Plot, PlotOption};
 use crate::session::{Common, Outcome, Session};
 use crate::table::{Results, write_array};
@@ -28,6 +30,12 @@ pub struct Recover {
     /// The measurements y = Ax: a vector, or a column for each signal
     #[arg(long, value_name = "Y")]
     measurements: PathBuf,
+    /// --header for the measurements, if they differ from the matrix
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    measurements_header: Option<bool>,
+    /// --columns for the measurements, if they differ from the matrix
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    measurements_columns: Option<Vec<String>>,
     #[command(flatten)]
     solver: SolverOptions,
     /// htp, iht, omp: the most nonzero entries that x may have
@@ -49,7 +57,13 @@ impl Recover {
         self.solver.only_for(&Method::WITH_LAMBDA, "--path", self.path.is_some())?;
         let (results, plot) = (common.results()?, self.plot.open()?);
         let session = Session::start(common, common.open_device()?)?;
-        let (a, y) = (session.read_matrix(&self.matrix)?, session.read_array(&self.measurements)?);
+        let text = TextOptions {
+            header: self.measurements_header.or(common.text.header),
+            columns: self.measurements_columns.as_ref().unwrap_or(&common.text.columns).clone(),
+            ..common.text
+        };
+        let (a, y) =
+            (session.read_matrix(&self.matrix)?, session.read_array(&self.measurements, &text)?);
         let is_f32 = y.is_f32() && matches!(&a, StoredArray::Dense(a) if a.is_f32());
         run_in!(self, common, is_f32, session, &results, &plot, a, &y)
     }
@@ -90,6 +104,10 @@ impl Recover {
             &finite_values::<T>(y, "measurements", &self.measurements)?,
             signals.unwrap_or(1),
         );
+        session.common.say(format_args!(
+            "a {rows}×{columns} matrix, and {rows}×{} measurements",
+            batch.len()
+        ));
         if self.path.is_some() && batch.len() > 1 {
             bail!("--path takes one signal, but the measurements {name} hold {}", batch.len());
         }
@@ -97,12 +115,12 @@ impl Recover {
         let (progress, limits) = (plot.progress(&session), &self.limits);
         let found = session.compute(|device| match self.path {
             Some(points) => Ok(limited!(self.solver.lasso(), limits, progress)
-                .run_path(device, &*operator, &batch[0], points)?),
+                .run_path(device, &operator, &batch[0], points)?),
             None => all_signals(self.solver.run(
                 (self.sparsity.unwrap_or(0), limits),
                 progress,
                 device,
-                &*operator,
+                &operator,
                 &batch,
             )?),
         })?;

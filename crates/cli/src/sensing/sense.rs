@@ -13,7 +13,7 @@ use super::image::Image;
 use super::sensed::{MOST_PIXELS_FOR_A_MEASUREMENT, Sampling, Sensed};
 use super::{rows_of, run_in};
 use crate::output::Destination;
-use crate::session::{Common, Outcome, Session, Usage};
+use crate::session::{Common, Outcome, Session};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, group = ArgGroup::new("sampling").required(true))]
@@ -30,14 +30,14 @@ pub struct Sense {
     #[arg(long, value_name = "MASK", group = "sampling")]
     fourier_mask: Option<PathBuf>,
     /// The mask has the constant term at its centre, as after fftshift
-    #[arg(long, conflicts_with = "ratio")]
+    #[arg(long, alias = "centered", conflicts_with = "ratio")]
     centred: bool,
 }
 
 impl Sense {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         if let Some(ratio) = self.ratio.filter(|&ratio| !(ratio > 0.0 && ratio <= 1.0)) {
-            bail!(Usage(format!("--ratio is {ratio}, but must be above 0 and at most 1")));
+            bail!("--ratio is {ratio}, but must be above 0 and at most 1");
         }
         let destination = Destination::of_kind(common.output.as_deref(), "npz")?;
         let session = Session::start(common, common.open_device()?)?;
@@ -49,7 +49,7 @@ impl Sense {
                 let count = (self.ratio.unwrap_or(1.0) * pixels as f64).round().max(1.0) as usize;
                 Sampling::Dct {
                     positions: random_positions(pixels, count, self.seed)?,
-                    signs: random_signs(pixels, self.seed),
+                    signs: random_signs(pixels, self.seed)?,
                 }
             }
         };

@@ -8,8 +8,8 @@ use formats::{Array, read_npz, write_npz};
 use ptx_launch::Real;
 
 use super::{columns_of, finite_values};
-use crate::input::read;
 use crate::output::Destination;
+use crate::session::Session;
 
 const VERSION: u32 = 1;
 
@@ -78,8 +78,8 @@ impl Sensed {
         destination.write(|out| write_npz(out, &arrays))
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        let arrays = read(path, read_npz)?;
+    pub fn read(session: &Session<'_>, path: &Path) -> Result<Self> {
+        let arrays = session.open(path, |file| Ok(read_npz(file)?))?;
         let parse = || {
             let array = |name: &str| {
                 arrays

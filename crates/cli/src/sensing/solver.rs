@@ -16,7 +16,7 @@ use crate::session::{Usage, With};
 pub enum Method {
     /// Hard thresholding pursuit: the fastest for a known sparsity
     Htp,
-    /// Limits hard thresholding, for a known sparsity
+    /// Iterative hard thresholding, for a known sparsity
     Iht,
     /// Orthogonal matching pursuit, for a known sparsity
     Omp,

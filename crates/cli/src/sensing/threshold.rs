@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use compressed_sensing::{hard_threshold, keep_largest, soft_threshold};
 use formats::Array;
@@ -32,7 +32,8 @@ impl Threshold {
     pub fn run(&self, common: &Common) -> Result<Outcome> {
         let (results, session) =
             (common.results()?, Session::start(common, common.open_device()?)?);
-        let array = session.read_array(&self.array)?;
+        let array = session.read_array(&self.array, &common.text)?;
+        ensure!(!array.shape().contains(&0), "the array {} is empty", self.array.display());
         run_in!(self, common, array.is_f32(), session, &results, &array)
     }
 

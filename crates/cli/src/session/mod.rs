@@ -2,18 +2,21 @@
 
 mod options;
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use ptx_launch::{Device, Progress, Stop};
 use serde_json::{Map, Value};
 
 pub use options::{Common, InPrecision, Precision, Usage, With};
 
-use crate::output::Destination;
+use crate::output::{Destination, check_distinct};
 use crate::terminal::Bar;
+
+const REPORT_VERSION: u32 = 1;
 
 pub enum Outcome {
     Done,
@@ -23,6 +26,7 @@ pub enum Outcome {
 pub struct Session<'c> {
     pub common: &'c Common,
     pub device: Device,
+    pub has_read_stdin: Cell<bool>,
     report_to: Option<Destination>,
     report: Map<String, Value>,
     started: Instant,
@@ -35,16 +39,15 @@ impl<'c> Session<'c> {
     pub fn start(common: &'c Common, device: Device) -> Result<Self> {
         let report_to =
             common.report.as_deref().map(|path| Destination::new(Some(path))).transpose()?;
-        if common.report.is_some() && common.report == common.output {
-            bail!(Usage("-o and --report name the same file".into()));
-        }
-        let mut report = Map::new();
+        check_distinct(&[("-o", common.output.as_ref()), ("--report", common.report.as_ref())])?;
+        let mut report = Map::from_iter([("version".to_owned(), REPORT_VERSION.into())]);
         report.extend(
             ["device", "load_seconds", "compute_seconds"].map(|key| (key.to_owned(), 0.0.into())),
         );
         Ok(Self {
             common,
             device,
+            has_read_stdin: Cell::new(false),
             report_to,
             report,
             started: Instant::now(),
@@ -62,7 +65,12 @@ impl<'c> Session<'c> {
         self.record("iterations", iterations);
         self.record("converged", stop.is_converged());
         self.record("residual", residual);
-        self.record("stop", stop.to_string());
+        let word = if stop == Stop::IterationLimit {
+            "iteration_limit".to_owned()
+        } else {
+            stop.to_string()
+        };
+        self.record("stop", word);
         format!("{stop} after {iterations} iterations, with residual {residual:.1e}")
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use ptx_launch::{Device, Real};
 
@@ -62,6 +62,12 @@ impl std::error::Error for Usage {}
 impl Common {
     pub fn destination(&self) -> Result<Destination> {
         Destination::new(self.output.as_deref())
+    }
+
+    /// The destination of a command that only prints something, and so has no report.
+    pub fn listing(&self) -> Result<Destination> {
+        ensure!(self.report.is_none(), Usage("this command has no --report".into()));
+        self.destination()?.for_text()
     }
 
     pub fn results(&self) -> Result<Results> {

@@ -4,8 +4,8 @@ use std::ffi::{CString, c_char};
 use std::process::Command;
 use std::{env, thread};
 
-use compressed_sensing::generate::SparseProblem;
-use compressed_sensing::{Amp, Iht};
+use compressed_sensing::generate::gaussian_matrix;
+use compressed_sensing::{Amp, BasisPursuit, Completion, Htp, Iht, TvDenoise, TvRecover, Vamp};
 use graphalg::{
     AllPairs, Bfs, Components, Device, Graph, LabelPropagation, PageRank, Reach, ShortestPaths,
     Triangles,
@@ -187,55 +187,50 @@ fn in_child(body: impl FnOnce(&dyn Fn(&str), &dyn Fn() -> usize)) {
     }
 }
 
+type Job = fn(&Device) -> anyhow::Result<String>;
+
 /// Each job makes its own input, so that uploads are among its allocations.
-fn jobs() -> [fn(&Device) -> anyhow::Result<String>; 10] {
+fn jobs() -> [Job; 16] {
     fn graph() -> Graph {
         Graph::builder()
             .weighted_edges(&[(0, 1), (1, 2), (2, 0), (2, 3)], &[1.0, 2.0, 3.0, 4.0])
             .unwrap()
     }
-    fn problem() -> SparseProblem<f32> {
-        SparseProblem::gaussian(20, 300, 2, 1).unwrap()
+    macro_rules! job {
+        ($options:expr, $($input:expr),+) => {
+            |device| Ok(format!("{:?}", $options.run(device, $($input),+)?))
+        };
+    }
+    macro_rules! recover {
+        ($solver:expr) => {
+            job!($solver.max_iterations(2), &gaussian_matrix(4, 16, 0.0, 1)?, &[1.0f32; 4])
+        };
     }
     [
-        |device| Ok(format!("{:?}", Bfs::from_source(0).run(device, &graph())?)),
-        |device| {
-            Ok(format!(
-                "{:?}",
-                PageRank::default()
-                    .weighted(true)
-                    .personalize([(0, 1.0)])
-                    .iterations(2)
-                    .run(device, &graph())?
-            ))
-        },
-        |device| Ok(format!("{:?}", ShortestPaths::from_source(0).run(device, &graph())?)),
-        |device| Ok(format!("{:?}", Reach::from_sources([0]).run(device, &graph())?)),
-        |device| Ok(format!("{:?}", Components::default().run(device, &graph())?)),
-        |device| Ok(format!("{:?}", Triangles::default().run(device, &graph())?)),
-        |device| Ok(format!("{:?}", LabelPropagation::default().run(device, &graph())?)),
-        |device| Ok(format!("{:?}", AllPairs::default().run(device, &graph())?)),
-        |device| {
-            Ok(format!(
-                "{:?}",
-                Iht::new(2).max_iterations(2).run(
-                    device,
-                    &problem().matrix,
-                    &problem().measurements
-                )?
-            ))
-        },
-        |device| {
-            Ok(format!(
-                "{:?}",
-                Amp::default().max_iterations(2).run(
-                    device,
-                    &problem().matrix,
-                    &problem().measurements
-                )?
-            ))
-        },
+        job!(Bfs::from_source(0), &graph()),
+        job!(PageRank::default().weighted(true).personalize([(0, 1.0)]).iterations(2), &graph()),
+        job!(ShortestPaths::from_source(0), &graph()),
+        job!(Reach::from_sources([0]), &graph()),
+        job!(Components::default(), &graph()),
+        job!(Triangles::default(), &graph()),
+        job!(LabelPropagation::default(), &graph()),
+        job!(AllPairs::default(), &graph()),
+        recover!(Iht::new(2)),
+        recover!(Htp::new(1)),
+        recover!(Amp::default()),
+        recover!(Vamp::default()),
+        recover!(BasisPursuit::default()),
+        recover!(TvRecover::new(&[4, 4])),
+        job!(TvDenoise::new(0.1).max_iterations(2), &[2, 2], &[0.0f32, 1.0, 2.0, 0.0]),
+        job!(Completion::default().max_iterations(1), 2, 2, &[(0, 0, 1.0f32), (1, 1, 2.0)]),
     ]
+}
+
+#[test]
+fn a_job_of_many_solves_says_that_it_left_the_gpu() {
+    let folder = Folder::with(&[("A.csv", "1,0,1\n0,1,1"), ("y.csv", "1\n1")]);
+    let recover = folder.command("recover --matrix A.csv --measurements y.csv --method bp");
+    with_driver(&folder, "fail=cuMemAllocAsync:6", recover).0.ends(0, "the CPU was used instead");
 }
 
 #[test]

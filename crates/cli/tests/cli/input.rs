@@ -23,6 +23,18 @@ fn options_settle_what_a_file_leaves_open() {
     folder.run("info g.txt --delimiter ab").ends(2, "one character");
 }
 
+#[test]
+fn the_measurements_can_have_options_of_their_own() {
+    let folder = Folder::with(&[("A.csv", "2,0\n0,4\n"), ("y.csv", "7,8\n0,6\n1,0\n")]);
+    let recover = |options: &str| {
+        folder.run(&format!("recover --method omp --sparsity 1 --matrix {options}"))
+    };
+    let own =
+        recover("A.csv --measurements y.csv --measurements-header yes --measurements-columns 2");
+    assert_eq!(own.ends(0, "a 2×2 matrix, and 2×1 measurements").stdout, "3\n0\n");
+    recover("A.csv --measurements A.csv --columns 2").ends(0, "in A.csv, --columns takes 1 of 2");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn what_does_not_fit_in_memory_is_refused() {
@@ -31,12 +43,15 @@ fn what_does_not_fit_in_memory_is_refused() {
         ("vertices.mtx", &market("900000000 900000000 1")),
         ("edges.mtx", &market("9 9 900000000")),
         ("square.mtx", &market("30000 30000 1")),
+        ("sparse.mtx", &market("11000000 11000000 1")),
         ("g.gr", "p sp 900000000 0\n"),
         ("g.graph", "900000000 0\n"),
     ]);
     for (job, message) in [
-        ("sparsewarp info vertices.mtx", "900000000 vertices and 1 edges would need 28.8 GB"),
+        ("sparsewarp info vertices.mtx", "900000000 vertices and 1 edges would need 72.0 GB"),
         ("sparsewarp info edges.mtx", "more memory than is free"),
+        ("sparsewarp triangles sparse.mtx", "more memory than is free"),
+        ("(printf PK; yes) | sparsewarp reconstruct -", "more memory than is free"),
         ("sparsewarp info g.gr", "more memory than is free"),
         ("sparsewarp info g.graph", "more memory than is free"),
         ("sparsewarp threshold square.mtx --soft 1", "a 30000×30000 array would need 7.2 GB"),

@@ -85,7 +85,7 @@ impl Folder {
     }
 
     fn array(&self, name: &str) -> formats::Array {
-        formats::Array::read(&self.bytes(name)).unwrap()
+        formats::ArrayReader::default().read(&self.bytes(name)[..]).unwrap()
     }
 }
 

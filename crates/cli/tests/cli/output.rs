@@ -75,3 +75,23 @@ mod unix {
         assert_eq!((folder.bytes("out.csv"), folder.file_count()), (b"old".to_vec(), 1));
     }
 }
+
+#[test]
+fn no_output_is_lost_or_mislabelled() {
+    let folder = Folder::with(&[("x.csv", "-1,0\n0,1\n")]);
+    for (line, message) in [
+        (
+            "generate sparse-problem --rows 2 --columns 3 --sparsity 1 --matrix a.npy --measurements ./a.npy",
+            "--matrix and --measurements name the same file",
+        ),
+        ("devices -o d.json", "cannot be written as `.json`"),
+        ("devices --report r.json", "has no --report"),
+        ("info KARATE -o i.npy", "cannot be written as `.npy`"),
+    ] {
+        folder.run(line).ends(2, message);
+    }
+    assert_eq!(folder.file_count(), 1);
+    folder.run("info KARATE -o i.csv").succeeds();
+    assert!(folder.bytes("i.csv").starts_with(b"key,value\nvertices,34\n"));
+    folder.run("denoise x.csv --lambda 0 -o x.png").ends(0, "black and white, here 1 by far");
+}

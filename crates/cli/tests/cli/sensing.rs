@@ -35,7 +35,11 @@ fn a_generated_problem_is_recovered_in_its_own_precision() {
         folder
             .run(&format!("recover {files} --method amp --max-iterations 2 --report r.json"))
             .ends(3, "iteration limit");
-        assert_eq!(folder.json("r.json")["converged"], false);
+        let report = folder.json("r.json");
+        assert_eq!(
+            (&report["converged"], &report["stop"]),
+            (&false.into(), &"iteration_limit".into())
+        );
         folder
             .run(&format!("recover {files} --method iht --sparsity 5 --step 9"))
             .ends(1, "IHT diverged");
@@ -130,7 +134,7 @@ fn empty_cells_are_filled_and_empty_rows_flagged() {
         );
     }
     folder.run("complete m.csv -o m.npz").succeeds();
-    let factors = formats::read_npz(&folder.bytes("m.npz")).unwrap();
+    let factors = formats::read_npz(&folder.bytes("m.npz")[..]).unwrap();
     assert_abs_diff_eq!(factors["singular_values"].to_vec::<f64>()[..], [14.0], epsilon = 1e-3);
     assert_eq!(
         (factors["left"].shape(), factors["version"].to_indices()),

@@ -22,7 +22,7 @@ fn with_picture(rows: usize, columns: usize, planes: usize) -> Folder {
 }
 
 fn pixels(folder: &Folder, name: &str) -> Vec<f64> {
-    Picture::read(&folder.bytes(name)).unwrap().planes().concat()
+    Picture::read(&folder.bytes(name)[..]).unwrap().planes().concat()
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_file_of_measurements_is_checked() {
         ("dct_positions", vec![1, 2], "has 32 measurements, but its positions give 2"),
         ("measurements", vec![1], "need one column or three"),
     ] {
-        let (mut arrays, mut file) = (read_npz(&folder.bytes("s.npz")).unwrap(), Vec::new());
+        let (mut arrays, mut file) = (read_npz(&folder.bytes("s.npz")[..]).unwrap(), Vec::new());
         arrays.insert(name.to_owned(), Array::from_indices(values));
         write_npz(
             &mut file,
@@ -89,7 +89,7 @@ fn a_file_of_measurements_is_checked() {
     folder
         .run(&format!("reconstruct s.npz --reference {SAMPLES}/camera.png -o x.png"))
         .ends(1, "the reference is [512, 512]");
-    folder.run("sense in.png --ratio 1.5 -o s.npz").ends(2, "at most 1");
+    folder.run("sense in.png --ratio 1.5 -o s.npz").ends(1, "at most 1");
     folder.run("sense in.png --ratio 0.5 -o s.png").ends(2, "use .npz");
 }
 

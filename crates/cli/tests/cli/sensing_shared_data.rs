@@ -17,7 +17,10 @@ fn path(name: &str) -> PathBuf {
 }
 
 fn values(name: &str) -> Vec<f64> {
-    Array::read(&std::fs::read(path(&format!("{name}.npy"))).unwrap()).unwrap().to_vec()
+    formats::ArrayReader::default()
+        .read(std::fs::File::open(path(&format!("{name}.npy"))).unwrap())
+        .unwrap()
+        .to_vec()
 }
 
 fn positions(name: &str) -> Vec<usize> {

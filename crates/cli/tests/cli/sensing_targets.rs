@@ -66,7 +66,7 @@ fn completion(seed: u64) {
     folder.run(&format!("generate low-rank --rows 1000 --columns 1000 --rank 10 --entries 119400 --seed {seed} --factors f.npz -o m.mtx")).succeeds();
     folder.run("complete m.mtx --tolerance 1e-4 -o m.npy --report r.json").succeeds();
     let [left, right] = ["left", "right"]
-        .map(|name| read_npz(&folder.bytes("f.npz")).unwrap()[name].to_vec::<f64>());
+        .map(|name| read_npz(&folder.bytes("f.npz")[..]).unwrap()[name].to_vec::<f64>());
     let truth = left
         .chunks(10)
         .flat_map(|a| right.chunks(10).map(move |b| a.iter().zip(b).map(|(a, b)| a * b).sum()));
@@ -114,7 +114,7 @@ fn phantom(picture: &str, lines: usize, iterations: usize) -> f64 {
 fn small_photograph() {
     let (folder, file) =
         (Folder::with(&[]), std::fs::read(format!("{SAMPLES}/camera.png")).unwrap());
-    let whole = formats::Picture::read(&file).unwrap().planes()[0].clone();
+    let whole = formats::Picture::read(&file[..]).unwrap().planes()[0].clone();
     let means = (0..256 * 256).map(|i| {
         [0, 1, 512, 513]
             .map(|offset| whole[i / 256 * 1024 + i % 256 * 2 + offset])

@@ -2,7 +2,7 @@
 
 use ptx_launch::Real;
 
-use super::Tuning;
+use super::{Tuning, damp};
 use crate::error::Result;
 use crate::solver::{Batch, HostBatch, Problem, Steps, Sum};
 use crate::threshold::soft;
@@ -25,14 +25,13 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
 
     fn step(&mut self) -> Result<()> {
         let Self { tuning, batch } = self;
-        let damp = |old: T, new: T| new + tuning.damping * (old - new);
         batch.correlate()?;
         batch.each(|v, carried| {
             let threshold = tuning.threshold * T::of(squared_norm(&v.residual).sqrt());
             for ((candidate, carried), &scale) in v.candidate.iter_mut().zip(carried).zip(v.scales)
             {
                 *candidate = soft(*carried + scale * *candidate, threshold);
-                *carried = damp(*carried, *candidate);
+                *carried = damp(tuning.damping, *carried, *candidate);
             }
             v.commit();
         });
@@ -41,7 +40,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
             let onsager = T::of(count_nonzero(&v.estimate) as f64 / v.y.len() as f64);
             for ((z, misfit), &y) in v.residual.iter_mut().zip(&mut v.product).zip(v.y) {
                 *misfit = y - *misfit;
-                *z = damp(*z, *misfit + onsager * *z);
+                *z = damp(tuning.damping, *z, *misfit + onsager * *z);
             }
             v.status[Sum::Residual] = squared_norm(&v.product);
         });

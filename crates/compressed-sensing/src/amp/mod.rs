@@ -83,15 +83,16 @@ impl Amp {
         let tuning = Tuning { threshold, damping: check_damping(self.damping)? };
         let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
         Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            device.dispatch(
-                |gpu| {
-                    self.limits.solve(&METHOD, judges(), gpu::Iteration::new(gpu, problem, tuning)?)
-                },
-                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning)),
-            )
+            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, tuning);
+            let on_cpu = || cpu::Iteration::new(problem, tuning);
+            self.limits.solve_on(device, problem, (&METHOD, &judge), on_gpu, on_cpu)
         })
     }
+}
+
+/// Blends this share of the old value into the new.
+pub(crate) fn damp<T: Real>(damping: T, old: T, new: T) -> T {
+    new + damping * (old - new)
 }
 
 pub(crate) fn check_damping<T: Real>(damping: f64) -> Result<T> {

@@ -64,6 +64,11 @@ impl<T: Real> LowRank<T> {
         })
     }
 
+    /// The rows and the columns of the whole matrix.
+    pub fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
     /// The number of singular values.
     pub fn rank(&self) -> usize {
         self.singular_values.len()

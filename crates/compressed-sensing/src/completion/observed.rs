@@ -4,7 +4,7 @@ use ptx_launch::Real;
 
 use crate::Error;
 use crate::error::{Result, check_entries, ensure};
-use crate::operator::Lines;
+use crate::operator::{Lines, power_iteration};
 use crate::vector::norm;
 
 /// τ, for each unit of the greatest singular value that the observations suggest. The paper's 5n
@@ -27,23 +27,16 @@ pub(super) fn empty_lines<T: Real>(lines: &Lines<T>) -> Vec<usize> {
     (0..lines.count()).filter(|&line| lines.range(line).is_empty()).collect()
 }
 
-/// Roughly, by power iteration.
-fn spectral_norm<T: Real>(rows: &Lines<T>, columns: &Lines<T>) -> f64 {
-    // Starting from the longest column rules out the null space.
+/// Roughly. It works on the transpose, whose null space cannot hold the longest column.
+fn spectral_norm<T: Real>(rows: &Lines<T>, columns: &Lines<T>) -> Result<f64> {
     let lengths = (0..columns.count()).map(|j| (norm(&columns.values[columns.range(j)]), j));
-    let (mut length, longest) = lengths.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-    let (mut input, mut output) = (vec![T::zero(); rows.count()], vec![T::zero(); columns.count()]);
-    columns.add_to(&mut input, T::one(), longest);
-    for side in [columns, rows].into_iter().cycle().take(2 * POWER_ITERATIONS) {
-        if length == 0.0 {
-            break;
-        }
-        input.iter_mut().for_each(|value| *value = T::of(value.widen() / length));
-        side.multiply(&input, &mut output);
-        std::mem::swap(&mut input, &mut output);
-        length = norm(&input);
-    }
-    length
+    let (_, longest) = lengths.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+    let mut start = vec![T::zero(); rows.count()];
+    columns.add_to(&mut start, T::one(), longest);
+    power_iteration(start, columns.count(), POWER_ITERATIONS, |direction, input, output| {
+        direction.pick([columns, rows]).multiply(input, output);
+        Ok(())
+    })
 }
 
 impl<T: Real> Observed<T> {
@@ -66,7 +59,7 @@ impl<T: Real> Observed<T> {
         let [height, width] =
             [&rows, &columns].map(|lines| (lines.count() - empty_lines(lines).len()) as f64);
         let share = entries.len() as f64 / (height * width);
-        let unit = THRESHOLD * spectral_norm(&rows, &columns) / share;
+        let unit = THRESHOLD * spectral_norm(&rows, &columns)? / share;
         ensure(unit.is_finite(), "the norm of the matrix overflows")?;
         if unit > 0.0 {
             rows.values

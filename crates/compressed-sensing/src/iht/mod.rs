@@ -71,11 +71,9 @@ impl Iht {
         };
         let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, retreats);
         Scaled::new(operator, scaling)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            device.dispatch(
-                |gpu| self.limits.solve(method, judges(), gpu::Iteration::new(gpu, problem, self)?),
-                || self.limits.solve(method, judges(), cpu::Iteration::new(problem, self)),
-            )
+            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, self);
+            let on_cpu = || cpu::Iteration::new(problem, self);
+            self.limits.solve_on(device, problem, (method, &judge), on_gpu, on_cpu)
         })
     }
 }

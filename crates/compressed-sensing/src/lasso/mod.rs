@@ -6,23 +6,18 @@
 
 mod fista;
 mod gap;
+mod task;
 mod working_set;
 
 use ptx_launch::{Device, Real};
 
 pub(crate) use fista::kernels;
+pub(crate) use task::{Penalty, Task};
 
-use crate::error::{Result, check_batch, check_finite, check_len, check_step, ensure};
-use crate::operator::{Direction, multiply_on_device};
-use crate::solver::{
-    Limits, Method, Outcomes, Problem, Scaled, Scaling, limit_options, run_methods,
-};
+use crate::error::{Result, check_finite, check_len, check_step, ensure};
+use crate::solver::{Limits, Outcomes, Scaled, Scaling, limit_options, run_methods};
 use crate::{Operator, Recovery};
-use gap::GapJudge;
-use working_set::Columns;
-
-const METHOD: Method =
-    Method { name: "FISTA", divergence_advice: "use a smaller step, or let it choose its own" };
+use task::Goal;
 
 /// LASSO: the x that minimises ½‖y − Ax‖² + λ‖x‖₁.
 ///
@@ -44,32 +39,6 @@ pub struct Lasso {
     working_sets: bool,
     step: Option<f64>,
     limits: Limits,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Penalty {
-    Lambda(f64),
-    /// A fraction of λ_max.
-    Ratio(f64),
-}
-
-/// One signal's problem.
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'a, T> {
-    pub y: &'a [T],
-    pub penalty: Penalty,
-    pub start: Option<&'a [T]>,
-    pub tolerance: f64,
-}
-
-/// The same in the solver's units.
-struct Goal<T> {
-    lambda: f64,
-    lambda_max: f64,
-    start: Option<Vec<T>>,
-    tolerance: f64,
-    /// Aᵀy.
-    correlation: Vec<T>,
 }
 
 impl Lasso {
@@ -116,12 +85,12 @@ impl Lasso {
         y: &[T],
         start: &[T],
     ) -> Result<Recovery<T>> {
-        self.limits.check()?;
-        check_batch(operator.shape(), &[y])?;
         check_len("the start", start, operator.shape().1)?;
         check_finite("the start", start)?;
         let task = Task { start: Some(start), ..self.task(y) };
-        self.solve_tasks(device, &self.scaled(operator)?, &[task])?.remove(0)
+        self.limits.run(device, operator.shape(), &[y], |device| {
+            self.solve_tasks(device, &self.scaled(operator)?, &[task])?.remove(0)
+        })
     }
 
     /// The solutions at `points` values of λ, evenly spaced in logarithm from λ_max down to this
@@ -144,11 +113,20 @@ impl Lasso {
         points: usize,
     ) -> Result<Vec<Recovery<T>>> {
         ensure(points >= 2, "a path needs at least two points")?;
-        self.limits.check()?;
-        check_batch(operator.shape(), &[y])?;
-        let scaled = self.scaled(operator)?;
+        self.limits.run(device, operator.shape(), &[y], |device| {
+            self.follow_path(device, &self.scaled(operator)?, y, points)
+        })
+    }
+
+    fn follow_path<T: Real>(
+        &self,
+        device: &Device,
+        scaled: &Scaled<'_, T>,
+        y: &[T],
+        points: usize,
+    ) -> Result<Vec<Recovery<T>>> {
         let solve = |penalty, start: Option<&[T]>| {
-            self.solve_tasks(device, &scaled, &[Task { penalty, start, ..self.task(y) }])?.remove(0)
+            self.solve_tasks(device, scaled, &[Task { penalty, start, ..self.task(y) }])?.remove(0)
         };
         let mut path = vec![solve(Penalty::Ratio(1.0), None)?];
         let last = match self.penalty {
@@ -195,105 +173,5 @@ impl Lasso {
     ) -> Outcomes<T> {
         let tasks: Vec<_> = batch.iter().map(|y| self.task(y)).collect();
         self.solve_tasks(device, &self.scaled(operator)?, &tasks)
-    }
-
-    /// A solver that takes its penalties and tolerances from its tasks.
-    pub(crate) fn for_tasks(limits: Limits) -> Self {
-        Self { limits, ..Self::new(1.0) }
-    }
-
-    #[inline(never)]
-    pub(crate) fn solve_tasks<T: Real>(
-        &self,
-        device: &Device,
-        scaled: &Scaled<'_, T>,
-        tasks: &[Task<'_, T>],
-    ) -> Outcomes<T> {
-        let batch: Vec<_> = tasks.iter().map(|task| task.y).collect();
-        let mut outcomes = scaled.solve(&batch, |problem| {
-            let ys: Vec<_> = problem.ys.iter().map(Vec::as_slice).collect();
-            let correlations =
-                multiply_on_device(device, problem.operator, Direction::Adjoint, &ys)?;
-            let signals = problem.origins.iter().zip(correlations);
-            let goals: Vec<_> = signals
-                .map(|(&(place, length), correlation)| {
-                    self.goal(problem, &tasks[place], length, correlation)
-                })
-                .collect();
-            let mut outcomes = self.reach(device, problem, &goals)?;
-            for ((outcome, goal), &(_, length)) in
-                outcomes.iter_mut().zip(&goals).zip(&problem.origins)
-            {
-                outcome.iter_mut().for_each(|found| found.lambda = Some(goal.lambda_max * length));
-            }
-            Ok(outcomes)
-        })?;
-        // So far `lambda` is λ_max, and measurements of 0 have neither it nor a gap.
-        for (outcome, task) in outcomes.iter_mut().zip(tasks) {
-            let Ok(found) = outcome else { continue };
-            found.gap.get_or_insert(0.0);
-            found.lambda = Some(match task.penalty {
-                Penalty::Lambda(lambda) => lambda,
-                Penalty::Ratio(ratio) => ratio * found.lambda.unwrap_or(0.0),
-            });
-        }
-        Ok(outcomes)
-    }
-
-    fn goal<T: Real>(
-        &self,
-        problem: &Problem<'_, T>,
-        task: &Task<'_, T>,
-        length: f64,
-        correlation: Vec<T>,
-    ) -> Goal<T> {
-        let lambda_max = gap::peak(&correlation, self.nonnegative);
-        let lambda = match task.penalty {
-            Penalty::Lambda(lambda) => lambda / length,
-            Penalty::Ratio(ratio) => ratio * lambda_max,
-        };
-        let estimate = |(value, scale): (&T, &T)| {
-            let estimate = T::of(value.widen() / length / scale.widen());
-            if estimate.is_finite() && !(self.nonnegative && estimate < T::zero()) {
-                estimate
-            } else {
-                T::zero()
-            }
-        };
-        let start =
-            task.start.map(|start| start.iter().zip(problem.scales).map(estimate).collect());
-        let goal = Goal { lambda, lambda_max, start, tolerance: task.tolerance, correlation };
-        if lambda < lambda_max {
-            return goal;
-        }
-        // The answer is 0. Any λ well clear of λ_max gives that exactly, whatever the rounding.
-        Goal { lambda: if lambda_max > 0.0 { 2.0 * lambda_max } else { 1.0 }, start: None, ..goal }
-    }
-
-    fn reach<T: Real>(
-        &self,
-        device: &Device,
-        problem: &Problem<'_, T>,
-        goals: &[Goal<T>],
-    ) -> Outcomes<T> {
-        let judges = |new: fn(&Goal<T>) -> GapJudge| goals.iter().map(new).collect();
-        let (limits, fista_judges) = (&self.limits, || judges(GapJudge::for_fista));
-        device.dispatch(
-            |gpu| {
-                limits.solve(&METHOD, fista_judges(), fista::OnGpu::new(gpu, problem, goals, self)?)
-            },
-            || match Columns::of(problem.operator)
-                .filter(|_| self.working_sets && self.step.is_none())
-            {
-                Some(columns) => {
-                    let rounds =
-                        working_set::Rounds::new(problem, columns, goals, self.nonnegative)?;
-                    limits.solve(&METHOD, judges(GapJudge::for_working_sets), rounds)
-                }
-                None => {
-                    limits.solve(&METHOD, fista_judges(), fista::OnCpu::new(problem, goals, self)?)
-                }
-            },
-        )
     }
 }

@@ -13,7 +13,7 @@ use crate::error::{Result, ensure, length};
 ///
 /// let steps: Vec<f64> = (0..64).map(|i| if i < 16 { 3.0 } else { 1.0 }).collect();
 /// let sensor = Subsampled::dct(&[64], &generate::random_positions(64, 24, 1)?)?
-///     .with_signs(&generate::random_signs(64, 2))?;
+///     .with_signs(&generate::random_signs(64, 2)?)?;
 /// let (device, haar) = (Device::auto(), Basis::haar(&[64], 6)?);
 /// let y = measure(&device, &sensor, &steps)?;
 ///

@@ -13,7 +13,7 @@ use ptx_launch::{Buffer, Gpu, KernelInfo, Real};
 pub use basis::Basis;
 pub use composed::Composed;
 pub use dense::DenseMatrix;
-pub(crate) use norms::spectral_norm;
+pub(crate) use norms::{power_iteration, spectral_norm};
 pub(crate) use products::{
     Direction, adjoint_on_support, apply_on_support, multiply_on_cpu, multiply_on_device,
 };
@@ -85,31 +85,38 @@ pub trait Operator<T: Real>: Sync {
     }
 }
 
-impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for &A {
-    fn shape(&self) -> (usize, usize) {
-        A::shape(self)
-    }
+macro_rules! forward_through {
+    ($pointer:ty) => {
+        impl<T: Real, A: Operator<T> + ?Sized> Operator<T> for $pointer {
+            fn shape(&self) -> (usize, usize) {
+                A::shape(self)
+            }
 
-    fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
-        A::apply(self, x, y)
-    }
+            fn apply(&self, x: &[T], y: &mut [T]) -> Result<()> {
+                A::apply(self, x, y)
+            }
 
-    fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
-        A::apply_adjoint(self, y, x)
-    }
+            fn apply_adjoint(&self, y: &[T], x: &mut [T]) -> Result<()> {
+                A::apply_adjoint(self, y, x)
+            }
 
-    fn column_norms(&self) -> Result<Vec<f64>> {
-        A::column_norms(self)
-    }
+            fn column_norms(&self) -> Result<Vec<f64>> {
+                A::column_norms(self)
+            }
 
-    fn structure(&self) -> Structure<'_, T> {
-        A::structure(self)
-    }
+            fn structure(&self) -> Structure<'_, T> {
+                A::structure(self)
+            }
 
-    fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
-        A::on_gpu(self, gpu, signals)
-    }
+            fn on_gpu(&self, gpu: &Gpu, signals: u32) -> Result<Box<dyn GpuOperator<T>>> {
+                A::on_gpu(self, gpu, signals)
+            }
+        }
+    };
 }
+
+forward_through!(&A);
+forward_through!(Box<A>);
 
 /// What a solver can exploit in an operator.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use ptx_launch::Real;
 
-use super::{Operator, Structure};
+use super::{Direction, Operator, Structure, multiply_on_cpu};
 use crate::error::Result;
 use crate::generate::random_signs;
 use crate::vector::norm;
@@ -23,7 +23,7 @@ pub(crate) fn column_norms<T: Real>(operator: &dyn Operator<T>) -> Result<Vec<f6
         // For random signs, the mean of ‖Ax‖² is the sum of the squared lengths.
         let mut total = 0.0f64;
         for seed in 0..PROBES {
-            operator.apply(&random_signs(columns, seed), &mut y)?;
+            operator.apply(&random_signs(columns, seed)?, &mut y)?;
             total = total.hypot(norm(&y));
         }
         norms.fill(total / (PROBES as f64 * columns as f64).sqrt());
@@ -57,23 +57,32 @@ pub(crate) fn spectral_norm<T: Real>(operator: &dyn Operator<T>) -> Result<f64> 
     if let Structure::OrthonormalRows = operator.structure() {
         return Ok(1.0);
     }
-    let normalise = |values: &mut [T]| {
-        let length = norm(values);
-        if length > 0.0 {
-            values.iter_mut().for_each(|value| *value = T::of(value.widen() / length));
-        }
-        length
-    };
     let (rows, columns) = operator.shape();
     // Unequal magnitudes, because signs alone are often in a small matrix's null space.
     let uneven = |(j, sign): (usize, f64)| T::of(sign * (1.0 + (j as f64).sin() / 2.0));
-    let mut x: Vec<T> = random_signs(columns, 0).into_iter().enumerate().map(uneven).collect();
-    let (mut y, mut estimate) = (vec![T::zero(); rows], 0.0);
-    for _ in 0..POWER_ITERATIONS {
-        operator.apply(&x, &mut y)?;
-        normalise(&mut y);
-        operator.apply_adjoint(&y, &mut x)?;
-        estimate = normalise(&mut x);
-    }
+    let start = random_signs(columns, 0)?.into_iter().enumerate().map(uneven).collect();
+    let estimate = power_iteration(start, rows, POWER_ITERATIONS, |direction, input, output| {
+        multiply_on_cpu(operator, direction, vec![(input, output)])
+    })?;
     Ok(estimate * POWER_MARGIN)
+}
+
+/// Approaches the greatest singular value of a matrix of `rows` rows, from the signal `start`.
+pub(crate) fn power_iteration<T: Real>(
+    start: Vec<T>,
+    rows: usize,
+    iterations: usize,
+    multiply: impl Fn(Direction, &[T], &mut [T]) -> Result<()>,
+) -> Result<f64> {
+    let (mut length, mut input, mut output) = (norm(&start), start, vec![T::zero(); rows]);
+    for direction in [Direction::Forward, Direction::Adjoint].repeat(iterations) {
+        if length == 0.0 {
+            break;
+        }
+        input.iter_mut().for_each(|value| *value = T::of(value.widen() / length));
+        multiply(direction, &input, &mut output)?;
+        std::mem::swap(&mut input, &mut output);
+        length = norm(&input);
+    }
+    Ok(length)
 }

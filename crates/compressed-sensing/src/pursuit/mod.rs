@@ -146,11 +146,9 @@ impl Pursuit {
         let name = if self.choice == Choice::Largest { "HTP" } else { "OMP" };
         let method = Method { name, divergence_advice: ADVICE };
         Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            device.dispatch(
-                |gpu| limits.solve(&method, judges(), gpu::Iteration::new(gpu, problem, self)?),
-                || limits.solve(&method, judges(), cpu::Iteration::new(problem, self)),
-            )
+            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, self);
+            let on_cpu = || cpu::Iteration::new(problem, self);
+            limits.solve_on(device, problem, (&method, &judge), on_gpu, on_cpu)
         })
     }
 }

@@ -1,10 +1,10 @@
 //! The options that every solver has, and the loop that keeps to them.
 
-use ptx_launch::{Observer, Real, Stop};
+use ptx_launch::{Device, Gpu, Observer, Real, Stop};
 
-use super::{Outcomes, Recovery, Referee, Steps, Sum};
+use super::{Outcomes, Problem, Recovery, Referee, Steps, Sum};
 use crate::Error;
-use crate::error::{Result, ensure};
+use crate::error::{Result, check_batch, ensure};
 
 /// A residual this many times that of x = 0 will not come back.
 const BLOWN_UP: f64 = 1e6;
@@ -44,6 +44,20 @@ impl Limits {
         ensure(self.max_iterations > 0, "a solver needs at least one iteration")
     }
 
+    /// Checks a job's limits and measurements, and runs all of it on one device. An automatic
+    /// device thus chooses once, and can say what it chose.
+    pub fn run<T: Real, R>(
+        &self,
+        device: &Device,
+        shape: (usize, usize),
+        batch: &[&[T]],
+        job: impl Fn(&Device) -> Result<R>,
+    ) -> Result<R> {
+        self.check()?;
+        check_batch(shape, batch)?;
+        device.dispatch(|gpu| job(&gpu.clone().into()), || job(&Device::cpu()))
+    }
+
     /// The tolerance that was set, or else the default for `f32` or for `f64`.
     pub fn tolerance_or<T>(&self, [single, double]: [f64; 2]) -> f64 {
         self.tolerance.unwrap_or(if size_of::<T>() == 4 { single } else { double })
@@ -60,6 +74,22 @@ impl Limits {
             .report(iterations, None, Some(distance))
             .continue_value()
             .ok_or(Error::Cancelled)
+    }
+
+    /// Iterates by the device's own steps, with a copy of one referee for each signal.
+    pub fn solve_on<'d, T: Real, G: Steps<T>, C: Steps<T>>(
+        &self,
+        device: &'d Device,
+        problem: &Problem<'_, T>,
+        (method, referee): (&Method, &(impl Referee + Clone)),
+        on_gpu: impl FnOnce(&'d Gpu) -> Result<G>,
+        on_cpu: impl FnOnce() -> C,
+    ) -> Outcomes<T> {
+        let referees = || vec![referee.clone(); problem.ys.len()];
+        device.dispatch(
+            |gpu| self.solve(method, referees(), on_gpu(gpu)?),
+            || self.solve(method, referees(), on_cpu()),
+        )
     }
 
     /// Iterates until every signal has stopped. Each has its own referee.

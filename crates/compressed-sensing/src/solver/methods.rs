@@ -55,9 +55,8 @@ macro_rules! run_methods {
             batch: &[impl AsRef<[T]>],
         ) -> Result<Vec<Result<$crate::Recovery<T>>>> {
             let batch: Vec<&[T]> = batch.iter().map(AsRef::as_ref).collect();
-            self.limits.check()?;
-            $crate::error::check_batch(operator.shape(), &batch)?;
-            self.solve(device, operator, &batch)
+            let solve = |device: &_| self.solve(device, operator, &batch);
+            self.limits.run(device, operator.shape(), &batch, solve)
         }
     };
 }

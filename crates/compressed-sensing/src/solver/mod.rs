@@ -64,5 +64,11 @@ pub(crate) trait Batch<T> {
     fn signals(&mut self) -> Result<Vec<Vec<T>>>;
 }
 
+/// Nesterov's momentum for a step. Its `age` starts at 1, and grows with each step.
+pub(crate) fn gather_momentum(age: &mut f64) -> f64 {
+    let earlier = std::mem::replace(age, 0.5 + (0.25 + *age * *age).sqrt());
+    (earlier - 1.0) / *age
+}
+
 /// The iterations that a GPU runs without waiting for the host.
 pub(crate) const GPU_STRIDE: usize = 8;

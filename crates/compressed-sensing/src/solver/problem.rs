@@ -1,12 +1,12 @@
 //! Problems scaled so that a solver meets no large or small numbers.
 
-use ptx_launch::{Real, Stop};
+use ptx_launch::{Device, Real, Stop};
 
 use super::{Outcomes, Recovery};
-use crate::Operator;
 use crate::error::{Result, check_len, ensure};
 use crate::operator::spectral_norm;
 use crate::vector::norm;
+use crate::{Operator, measure};
 
 /// A batch is solved in groups of at most this many signals, and of about this many values.
 const GROUP_SIGNALS: usize = 1024;
@@ -101,14 +101,10 @@ impl<T: Real> Recovery<T> {
         ensure(self.signal.iter().all(|value| value.is_finite()), complaint).map(|()| self)
     }
 
-    /// Works the residual out again, for a solver that followed some other one.
-    pub(crate) fn with_residual(
-        self,
-        device: &crate::Device,
-        operator: &dyn Operator<T>,
-        y: &[T],
-    ) -> Result<Self> {
-        let mut misfit = crate::measure(device, operator, &self.signal)?;
+    /// Works the residual out again, for a solver that followed some other one. One product on
+    /// the CPU costs less than uploading an operator for it.
+    pub(crate) fn with_residual(self, operator: &dyn Operator<T>, y: &[T]) -> Result<Self> {
+        let mut misfit = measure(&Device::cpu(), operator, &self.signal)?;
         misfit.iter_mut().zip(y).for_each(|(product, &y)| *product -= y);
         let length = norm(y);
         Ok(Self { residual: if length == 0.0 { 0.0 } else { norm(&misfit) / length }, ..self })

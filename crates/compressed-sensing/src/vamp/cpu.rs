@@ -3,6 +3,7 @@
 use ptx_launch::Real;
 
 use super::{GREATEST_SHARE, Tuning};
+use crate::amp::damp;
 use crate::error::Result;
 use crate::solver::{Batch, HostBatch, Problem, Steps, Sum};
 use crate::threshold::soft;
@@ -43,12 +44,11 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
         batch.find_residual()?;
         batch.correlate()?;
         batch.each(|v, noisy| {
-            let latest = v.status[Sum::Residual];
-            v.status[Sum::Noise] = latest + damping.widen() * (v.status[Sum::Noise] - latest);
+            v.status[Sum::Noise] =
+                damp(damping.widen(), v.status[Sum::Noise], v.status[Sum::Residual]);
             let threshold = tuning.threshold * T::of(v.status[Sum::Noise].sqrt());
             for ((candidate, noisy), &clean) in v.candidate.iter_mut().zip(noisy).zip(&v.signal) {
-                let latest = clean + tuning.gain * *candidate;
-                *noisy = latest + damping * (*noisy - latest);
+                *noisy = damp(damping, *noisy, clean + tuning.gain * *candidate);
                 *candidate = soft(*noisy, threshold);
             }
             v.commit();

@@ -101,7 +101,7 @@ impl Vamp {
         let outcomes = self.solve_orthonormal(device, &whitened.rows, &mixed, damping)?;
         let restored = outcomes.into_iter().zip(batch).map(|(outcome, y)| {
             let found = outcome?.rescaled(|column| scales[column].widen())?;
-            let mut found = found.with_residual(&Device::cpu(), operator, y)?;
+            let mut found = found.with_residual(operator, y)?;
             // Whitening drops the part of y that no signal can explain.
             let unexplained =
                 found.residual > self.limits.fit_tolerance::<T>().max(T::epsilon().widen()).sqrt();
@@ -126,13 +126,9 @@ impl Vamp {
         let tuning = Tuning { gain: T::of(n / m), threshold, damping };
         let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
         Scaled::new(operator, Scaling::None)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            device.dispatch(
-                |gpu| {
-                    self.limits.solve(&METHOD, judges(), gpu::Iteration::new(gpu, problem, tuning)?)
-                },
-                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning)),
-            )
+            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, tuning);
+            let on_cpu = || cpu::Iteration::new(problem, tuning);
+            self.limits.solve_on(device, problem, (&METHOD, &judge), on_gpu, on_cpu)
         })
     }
 }

@@ -47,7 +47,7 @@ fn every_adjoint_is_the_transpose(device: &Device) {
             let len = rows * columns;
             let dct = Subsampled::dct(&shape, &half_of(len))
                 .unwrap()
-                .with_signs(&random_signs(len, 1))
+                .with_signs(&random_signs(len, 1).unwrap())
                 .unwrap();
             let haar = Basis::haar(&shape, 3).unwrap();
             check::<T>(device, &dct);
@@ -77,7 +77,7 @@ fn transforms_match_their_formulas(device: &Device) {
         let (len, split) =
             (rows * columns, |i: usize| [i / columns, i % columns].map(|index| index as f64));
         let (x, signs, positions) =
-            (eighths::<f64>(len, 1), random_signs::<f64>(len, 2), half_of(len));
+            (eighths::<f64>(len, 1), random_signs::<f64>(len, 2).unwrap(), half_of(len));
         let against = |wave: &dyn Fn([f64; 2]) -> f64| {
             (0..len).map(|i| signs[i] * x[i] * wave(split(i))).sum::<f64>()
         };

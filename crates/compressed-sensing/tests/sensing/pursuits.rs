@@ -138,7 +138,7 @@ fn a_batch_is_its_signals_one_by_one(device: &Device) {
     let dense = generate::gaussian_matrix::<f32>(35, 67, 0.0, 1).unwrap();
     let transform = Subsampled::dct(&[64], &random_positions(64, 35, 1).unwrap())
         .unwrap()
-        .with_signs(&random_signs(64, 1))
+        .with_signs(&random_signs(64, 1).unwrap())
         .unwrap();
     let entries: Vec<_> = (0..35 * 67)
         .filter(|i| i % 3 != 0)

@@ -1,12 +1,10 @@
 //! Works out from an array's first rows where its data start, and which columns hold them.
 
+use super::labels::{check_first_row, check_unnamed_index, counter_note, number_columns};
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::table::{Delimiter, Dialect, Options, Row, Sample, plain_name};
+use crate::table::{Delimiter, Dialect, Options, Sample};
 use crate::text::{self, Source, quote};
-
-/// What data frames call the column that numbers their rows.
-const INDEX_NAMES: [&str; 3] = ["", "unnamed0", "index"];
 
 pub(super) struct Layout {
     pub dialect: Dialect,
@@ -63,69 +61,6 @@ fn commas_or_one_column(source: &Source<'_>, notes: &mut Vec<String>) -> Result<
     }
 }
 
-/// A data frame saved without names or index opens with a row that counts from 0.
-fn check_numbered_header(
-    sample: &Sample<'_>,
-    data: &[Row<'_>],
-    notes: &mut Vec<String>,
-) -> Result<()> {
-    let [first, below @ ..] = data else { return Ok(()) };
-    let has_fraction = |row: &Row<'_>| row.fields.iter().any(|field| field.contains(['.', ',']));
-    if !first.is_numbered_from(0) || first.fields.len() < sample.width || below.is_empty() {
-        return Ok(());
-    }
-    match (sample.width, below.iter().all(has_fraction)) {
-        (3.., true) => return Err(first.fault("this row may be data, or a header that numbers the columns: give --header no or --header yes")),
-        (3.., false) | (_, true) => notes.push(format!("line {} is read as data: give --header yes if it numbers the columns", first.line)),
-        _ => {}
-    }
-    Ok(())
-}
-
-/// R and pandas can leave the index out of the header, which then passes for a title.
-fn check_unnamed_index(
-    sample: &Sample<'_>,
-    above: Option<&Row<'_>>,
-    data: &[Row<'_>],
-) -> Result<()> {
-    let counts_from =
-        |first: usize| (first..).zip(data).all(|(i, row)| row.field(0) == i.to_string());
-    match above.filter(|above| above.fields.len() + 1 == sample.width) {
-        Some(above) if data.len() > 1 && (counts_from(0) || counts_from(1)) => Err(above.fault(format!(
-            "this may be a title, or a header above numbered rows: give --columns 1-{0} or --columns 2-{0}",
-            sample.width
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Leaves out an index, and columns of names, dates or nothing.
-fn number_columns(
-    sample: &Sample<'_>,
-    header: Option<&Row<'_>>,
-    data: &[Row<'_>],
-    has_holes: bool,
-    width: usize,
-) -> (Vec<usize>, Vec<usize>) {
-    let is_date = |field: &str| field.matches(['-', '/']).count() == 2 || field.contains(':');
-    let is_text = |field: &str| {
-        sample.is_word(field) || (is_date(field) && sample.dialect.number(field).is_err())
-    };
-    (0..width).partition(|&column| {
-        let mut present =
-            data.iter().map(|row| row.field(column)).filter(|field| !field.is_empty()).peekable();
-        let name = header.map(|header| header.field(column));
-        let is_index = column == 0
-            && width > 1
-            && name.is_some_and(|name| INDEX_NAMES.contains(&&*plain_name(name)));
-        let is_ignored = match present.peek() {
-            None => !has_holes && name.is_none_or(str::is_empty) && data.len() > 1,
-            Some(_) => present.all(is_text) && (header.is_some() || data.len() > 1),
-        };
-        !is_index && !is_ignored
-    })
-}
-
 impl Layout {
     /// Leaves `source` at the first line of data.
     pub fn of(source: &mut Source<'_>, options: &Options) -> Result<Self> {
@@ -154,7 +89,7 @@ impl Layout {
         let first = data.first().ok_or_else(|| Error::Invalid("the file has no numbers".into()))?;
         match (header, options.header) {
             (Some(header), None) => notes.push(format!("line {} is read as a header", header.line)),
-            (None, None) => check_numbered_header(&sample, data, &mut notes)?,
+            (None, None) => notes.extend(check_first_row(&sample, data)?),
             _ => {}
         }
 
@@ -174,12 +109,25 @@ impl Layout {
                     Some(name) => format!("the column {} is ignored", quote(name)),
                 }
             }));
+            notes.extend(
+                columns
+                    .first()
+                    .filter(|_| columns.len() > 1)
+                    .and_then(|&column| counter_note(header, data, column)),
+            );
             // With nothing left, reading every column says what is wrong with the first value.
             if columns.is_empty() { (0..width).collect() } else { columns }
         } else {
             let names =
                 header.or(sample.comment.as_ref().filter(|comment| comment.fields.len() == width));
-            options.chosen_columns(names, width).map_err(at_line(header.unwrap_or(first).line))?
+            let chosen = options
+                .chosen_columns(names, width)
+                .map_err(at_line(header.unwrap_or(first).line))?;
+            notes.extend(
+                (chosen.len() < width)
+                    .then(|| format!("--columns takes {} of {width} columns", chosen.len())),
+            );
+            chosen
         };
         let may_end_empty = header.is_none()
             && options.columns.is_empty()

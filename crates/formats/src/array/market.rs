@@ -16,18 +16,19 @@ pub struct SparseArray {
     pub columns: usize,
     /// Each `(row, column, value)`, counted from 0 and sorted by row and then column. A symmetric
     /// file gives both halves, a pattern gives ones, and repeated entries have been added up.
-    pub entries: Vec<(u32, u32, f64)>,
+    pub entries: Vec<(usize, usize, f64)>,
 }
 
 impl SparseArray {
     pub(super) fn read(header: Header, source: Source<'_>) -> Result<Self> {
         let Header { rows, columns, symmetric, .. } = header;
-        let most = header.entries << usize::from(symmetric);
+        let most = header.entries << usize::from(symmetric || header.skew);
         // Each is held as it was read, as an entry, and while it is sorted.
-        check_memory(3 * most * size_of::<(u32, u32, f64)>(), format_args!("{most} entries"))?;
+        check_memory(3 * most * size_of::<(usize, usize, f64)>(), format_args!("{most} entries"))?;
         let (positions, values) = header.read_entries(source, Ok)?;
         let mut entries = Vec::with_capacity(most);
         for (entry, &(row, column)) in positions.iter().enumerate() {
+            let (row, column) = (row as usize, column as usize);
             let value = values.as_ref().map_or(1.0, |values| values[entry]);
             entries.push((row, column, value));
             entries.extend((symmetric && row != column).then_some((column, row, value)));
@@ -49,7 +50,7 @@ impl SparseArray {
         check_fits(rows, columns, 1)?;
         let mut values = vec![absent; rows * columns];
         for &(row, column, value) in &self.entries {
-            values[row as usize * columns + column as usize] = value;
+            values[row * columns + column] = value;
         }
         Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })
     }
@@ -62,17 +63,18 @@ fn check_fits(rows: usize, columns: usize, copies: usize) -> Result<()> {
 
 /// Reads a file that lists every value, or the lower half of a symmetric matrix, column by column.
 pub(super) fn read_dense(header: Header, source: Source<'_>) -> Result<Array> {
-    let Header { rows, columns, symmetric, .. } = header;
+    let Header { rows, columns, symmetric, skew, .. } = header;
+    let halved = symmetric || skew;
     check_fits(rows, columns, 2)?;
     let listed = header.read_entries(source, Ok)?.1.unwrap_or_default();
     let positions = (0..columns).flat_map(|column| {
-        (if symmetric { column } else { 0 }..rows).map(move |row| (row, column))
+        (if halved { column + usize::from(skew) } else { 0 }..rows).map(move |row| (row, column))
     });
     let mut values = vec![0.0; rows * columns];
     for (value, (row, column)) in listed.into_iter().zip(positions) {
         values[row * columns + column] = value;
-        if symmetric {
-            values[column * columns + row] = value;
+        if halved {
+            values[column * columns + row] = if skew { -value } else { value };
         }
     }
     Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })

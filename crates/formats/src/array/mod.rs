@@ -1,6 +1,7 @@
 //! Arrays of real numbers.
 
 mod delimited;
+mod labels;
 mod layout;
 mod market;
 pub(crate) mod npy;
@@ -27,7 +28,7 @@ enum Values {
 /// An array of any shape, in row-major order whatever the file's order was.
 ///
 /// ```
-/// let array = formats::Array::read(b"1, 2, 3\n4, 5, 6\n")?;
+/// let array = formats::ArrayReader::default().read("1, 2, 3\n4, 5, 6".as_bytes())?;
 /// assert_eq!(array.shape(), [2, 3]);
 /// assert_eq!(array.to_vec::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
 /// # Ok::<(), formats::Error>(())
@@ -61,11 +62,6 @@ impl Array {
     /// A vector of positions or counts, which [`write_npz`] stores as integers.
     pub fn from_indices(indices: Vec<u32>) -> Self {
         Self { shape: vec![indices.len()], values: Values::Indices(indices), notes: Vec::new() }
-    }
-
-    /// Reads a file with [`ArrayReader`]'s default options.
-    pub fn read(bytes: &[u8]) -> Result<Self> {
-        ArrayReader::default().read(bytes)
     }
 
     /// The length of each dimension.
@@ -102,16 +98,12 @@ impl Array {
 
     /// The values one by one, for an array too large to copy.
     pub fn values(&self) -> impl Iterator<Item = f64> {
-        (0..self.shape.iter().product()).map(|i: usize| match &self.values {
-            Values::Single(values) => values[i].into(),
-            Values::Double(values) => values[i],
-            Values::Indices(values) => values[i].into(),
-        })
+        (0..self.shape.iter().product()).map(|position| self.value(position))
     }
 
     /// The values, if each is exactly a `u32`, whatever type it was stored in.
     pub fn to_indices(&self) -> Option<Vec<u32>> {
         let exact = |value: f64| Some(value as u32).filter(|&index| f64::from(index) == value);
-        self.to_vec().into_iter().map(exact).collect()
+        self.values().map(exact).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! NumPy's `.npz` files: zip archives of `.npy` files.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use flate2::bufread::DeflateDecoder;
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
@@ -9,6 +9,7 @@ use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
 use super::{Array, Values, npy};
 use crate::Error;
 use crate::error::Result;
+use crate::stream::read_whole;
 use crate::text::quote;
 
 fn damaged(error: rawzip::Error) -> Error {
@@ -16,7 +17,11 @@ fn damaged(error: rawzip::Error) -> Error {
 }
 
 /// Reads the named arrays of a file from [`write_npz`], or NumPy's `savez` or `savez_compressed`.
-pub fn read_npz(bytes: &[u8]) -> Result<BTreeMap<String, Array>> {
+pub fn read_npz(reader: impl Read) -> Result<BTreeMap<String, Array>> {
+    unpack(&read_whole(reader, b"PK", "an .npz archive")?)
+}
+
+fn unpack(bytes: &[u8]) -> Result<BTreeMap<String, Array>> {
     let archive = ZipArchive::from_slice(bytes).map_err(damaged)?;
     let (mut entries, mut arrays) = (archive.entries(), BTreeMap::new());
     while let Some(entry) = entries.next_entry().map_err(damaged)? {
@@ -47,7 +52,7 @@ pub fn read_npz(bytes: &[u8]) -> Result<BTreeMap<String, Array>> {
 /// let (values, rows) = (Array::new(&[2], vec![0.5f32, 2.0])?, Array::from_indices(vec![7, 9]));
 /// let mut file = Vec::new();
 /// write_npz(&mut file, &[("values", &values), ("rows", &rows)])?;
-/// assert_eq!(read_npz(&file)?["rows"].to_indices(), Some(vec![7, 9]));
+/// assert_eq!(read_npz(&file[..])?["rows"].to_indices(), Some(vec![7, 9]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn write_npz(mut writer: impl Write, arrays: &[(&str, &Array)]) -> io::Result<()> {

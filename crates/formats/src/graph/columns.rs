@@ -1,7 +1,7 @@
 //! Works out from an edge list's first rows where its edges start, and which column is which.
 
 use crate::error::{Result, at_line};
-use crate::table::{Delimiter, Opening, Options, Row, Sample, plain_name};
+use crate::table::{Delimiter, Opening, Options, Row, Sample, TIMES, plain_name};
 use crate::text::{LineResult, quote};
 
 // Names are matched without case or punctuation, and the earlier in a list wins.
@@ -13,7 +13,6 @@ const SUFFIXES: [&str; 6] = ["", "id", "node", "nodeid", "vertex", "name"];
 const STEMS: [&str; 6] = ["node", "vertex", "id", "name", "person", "user"];
 const WEIGHTS: [&str; 10] =
     ["weight", "weights", "edgeweight", "wt", "w", "length", "distance", "dist", "cost", "value"];
-const TIMES: [&str; 8] = ["time", "timestamp", "t", "ts", "date", "datetime", "unixts", "year"];
 const INDICES: [&str; 4] = ["", "unnamed0", "index", "edgeid"];
 
 #[derive(Default)]
@@ -60,6 +59,18 @@ fn named_ends(sample: &Sample<'_>, row: &Row<'_>) -> Option<[usize; 2]> {
     SUFFIXES.into_iter().find_map(named).or_else(|| STEMS.into_iter().find_map(numbered))
 }
 
+/// Whether the first row has words above numbers, or a data frame's `0,1` above words.
+fn stands_out(sample: &Sample<'_>, data: &[Row<'_>]) -> bool {
+    let [first, below @ ..] = data else { return false };
+    let words = |row: &Row<'_>| (0..2).filter(|&end| sample.is_word(row.field(end))).count();
+    let above_numbers = below.len() > 1
+        && sample.is_numeric(0)
+        && sample.is_numeric(1)
+        && below.iter().all(|row| words(row) == 0);
+    let above_words = !below.is_empty() && below.iter().all(|row| words(row) == 2);
+    (words(first) > 0 && above_numbers) || (first.is_numbered_from(0) && above_words)
+}
+
 /// Finds the header by the names in it, and otherwise by its shape.
 pub(super) fn opening(sample: &Sample<'_>, options: &Options) -> Result<Opening> {
     const DOUBT: &str = "this may be a header or an edge: give --header yes or --header no";
@@ -67,15 +78,12 @@ pub(super) fn opening(sample: &Sample<'_>, options: &Options) -> Result<Opening>
     let named = sample.rows.iter().position(is_named).filter(|_| options.header != Some(false));
     let Some(i) = named else {
         let opening = sample.opening(options.header);
-        let (i, data) = (opening.first_data, &sample.rows[opening.first_data..]);
-        let has_word = |row: &Row<'_>| (0..2).any(|end| sample.is_word(row.field(end)));
-        let stands_out = data.len() > 2
-            && has_word(&data[0])
-            && !data[1..].iter().any(has_word)
-            && sample.is_numeric(0)
-            && sample.is_numeric(1);
-        return match stands_out && options.header.is_none() && opening.header.is_none() {
-            true => Err(sample.rows[i].fault(DOUBT)),
+        let data = &sample.rows[opening.first_data..];
+        return match options.header.is_none()
+            && opening.header.is_none()
+            && stands_out(sample, data)
+        {
+            true => Err(data[0].fault(DOUBT)),
             false => Ok(opening),
         };
     };
@@ -219,7 +227,11 @@ impl Columns {
 
     fn assume(&mut self, sample: &Sample<'_>, first: usize, options: &Options) {
         (self.ends, self.weight) = ([0, 1], (self.width > 2).then_some(2));
-        let row = sample.rows.get(first).filter(|row| !sample.has_numbers(row));
+        // A data frame without names numbers its columns, and is saved with commas.
+        let has_commas = sample.dialect.delimiter == Delimiter::Byte(b',');
+        let may_be_header =
+            |row: &&Row<'_>| !sample.has_numbers(row) || (has_commas && row.is_numbered_from(0));
+        let row = sample.rows.get(first).filter(may_be_header);
         if let Some(row) = row.filter(|_| options.header.is_none() && !sample.recurs(first, [0, 1]))
         {
             self.notes.push(format!(

@@ -15,6 +15,10 @@ use crate::text::{self, LineResult, Source, quote};
 /// The first word of a row that a spreadsheet added up.
 const TOTALS: [&str; 5] = ["total", "totals", "grandtotal", "subtotal", "sum"];
 
+/// The plain names of a column of times.
+pub(crate) const TIMES: [&str; 8] =
+    ["time", "timestamp", "t", "ts", "date", "datetime", "unixts", "year"];
+
 /// What the user says of a table. Whatever is left open is detected.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {

@@ -43,11 +43,13 @@ impl Row<'_> {
 
     /// A line under the header that gives units, or only underlines it.
     fn is_units(&self) -> bool {
-        self.fields.iter().all(|field| {
-            let is_bracketed = field.starts_with(['(', '[']) && field.ends_with([')', ']']);
-            field.chars().all(|c| "-=".contains(c))
-                || (is_bracketed && !field[1..].starts_with(char::is_numeric))
-        })
+        // A dash by itself is more likely a missing value.
+        self.fields != ["-"]
+            && self.fields.iter().all(|field| {
+                let is_bracketed = field.starts_with(['(', '[']) && field.ends_with([')', ']']);
+                field.chars().all(|c| "-=".contains(c))
+                    || (is_bracketed && !field[1..].starts_with(char::is_numeric))
+            })
     }
 }
 

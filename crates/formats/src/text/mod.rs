@@ -59,5 +59,6 @@ pub(crate) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Part of a file, shortened and escaped for a message.
 pub(crate) fn quote(text: &str) -> String {
     let shown: String = text.chars().take(QUOTED_CHARS).collect();
-    format!("`{}{}`", shown.escape_debug(), if shown.len() < text.len() { "…" } else { "" })
+    let escaped = shown.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"");
+    format!("`{escaped}{}`", if shown.len() < text.len() { "…" } else { "" })
 }

@@ -35,6 +35,9 @@ fn fault(field: &str) -> String {
     let has_digit = field.contains(|c: char| c.is_ascii_digit());
     let cause = match field {
         "" => return "a number is missing".to_owned(),
+        _ if field.starts_with('{') => {
+            "is a dictionary: in NetworkX, write the file with data=['weight'] or data=False"
+        }
         _ if has_digit && field.trim_end_matches(')').ends_with(['j', 'i']) => {
             "is complex, and only real numbers can be read"
         }

@@ -115,6 +115,7 @@ fn doubts_name_the_option_that_settles_them() {
             default().header(Some(true)),
             "1>2:1 2>3:1",
         ),
+        ("0,1\nann,bob", "line 1: this may be a header", default().header(Some(true)), "ann>bob:1"),
         ("My karate club\n1 2 5", "--columns 1,2,3", default().columns(["1-3"]), "1>2:5"),
         ("a,b,friend", "--columns can leave it out", default().columns(["2", "1"]), "b>a:1"),
         ("1:2", "--delimiter", default().delimiter(Some(':')), "1>2:1"),
@@ -144,6 +145,7 @@ fn guesses_are_noted() {
             "person,friend\nann,bob",
             "line 1 is read as an edge: give --header yes if it names the columns",
         ),
+        ("0,1\n5,6", "line 1 is read as an edge: give --header yes if it names the columns"),
         ("Roads\n1 2", "line 1 is passed over as a title: `Roads`"),
         ("from,to\n1,2\n2,3\nTotal,5", "every id is a number except `Total`"),
         ("from,to\nann,Bob\nBOB,cy", "`Bob` and `BOB` look alike, but are read as two vertices"),
@@ -160,6 +162,7 @@ fn faults_name_their_cause() {
         ("1,2,\"1,250.5\"", "`1,250.5` has digits in groups"),
         ("1\t2\t1,250", "`1,250` has digits in groups"),
         ("sep=,\nTitle\n\nfrom,to\n1,2\n3", "line 6: the target is missing"),
+        ("a b {'weight': 4}", "`{'weight':` is a dictionary: in NetworkX"),
         ("PK\x03\x04", "a zip archive"),
     ] {
         assert_fails(read(text), message);

@@ -3,6 +3,8 @@ use std::path::Path;
 use formats::{GraphFile, GraphFormat, GraphReader};
 use testkit::assert_fails;
 
+use crate::read_array;
+
 pub fn read(text: impl AsRef<[u8]>) -> Result<GraphFile, formats::Error> {
     GraphReader::default().read(text.as_ref())
 }
@@ -131,8 +133,8 @@ fn gzipped_files_read_alike_and_must_be_whole() {
     let bytes = encoder.finish().unwrap();
     assert_eq!(arcs(&read(&bytes).unwrap()), "1>2:0.5 2>30:4");
     assert_fails(read(&bytes[..bytes.len() - 3]), "cut short");
-    assert_eq!(formats::Array::read(&bytes).unwrap().shape(), [2, 3]);
-    assert_fails(formats::Array::read(&bytes[..bytes.len() - 3]), "cut short");
+    assert_eq!(read_array(&bytes[..]).unwrap().shape(), [2, 3]);
+    assert_fails(read_array(&bytes[..bytes.len() - 3]), "cut short");
 }
 
 /// Long enough for many pieces, with quoted line breaks and a late change from numbers to names.

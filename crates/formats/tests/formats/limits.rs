@@ -39,6 +39,8 @@ fn a_header_past_a_limit_is_refused_before_the_rest_is_read() {
 fn a_stream_is_refused_when_it_passes_a_limit() {
     assert_fails(GraphReader::default().read(repeat(b'7')), "longer than the limit of 64 MiB");
     assert_fails(ArrayReader::default().read(repeat(0)), "NUL bytes");
+    assert_fails(formats::Picture::read(repeat(0)), "not a PNG picture");
+    assert_fails(formats::read_npz(repeat(0)), "not an .npz archive");
 
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
     encoder.write_all(format!("#{}\n", " ".repeat(1 << 20)).as_bytes()).unwrap();

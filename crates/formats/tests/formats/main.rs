@@ -7,3 +7,7 @@ mod limits;
 mod pictures;
 mod properties;
 mod text_arrays;
+
+fn read_array(bytes: &[u8]) -> Result<formats::Array, formats::Error> {
+    formats::ArrayReader::default().read(bytes)
+}

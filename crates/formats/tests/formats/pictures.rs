@@ -32,11 +32,11 @@ fn every_colour_type_and_depth_reads_and_writes_back() {
         (png(Rgb, Eight, &[], &[51, 0, 255, 255, 255, 102]), &colour),
         (png(Rgba, Eight, &[], &[51, 0, 255, 7, 255, 255, 102, 255]), &colour),
     ] {
-        let picture = Picture::read(&file).unwrap();
+        let picture = Picture::read(&file[..]).unwrap();
         assert_eq!((picture.rows(), picture.columns(), picture.planes()), (1, 2, &planes[..]));
         let mut written = Vec::new();
         picture.with_planes(planes.clone()).unwrap().write_png(&mut written).unwrap();
-        assert_eq!(Picture::read(&written).unwrap(), picture, "depth and alpha are kept");
+        assert_eq!(Picture::read(&written[..]).unwrap(), picture, "depth and alpha are kept");
     }
 }
 
@@ -46,12 +46,12 @@ fn faults_name_their_cause() {
     (8..file.len()).for_each(|len| assert_fails(Picture::read(&file[..len]), "cut short"));
     let mut flipped = file.clone();
     flipped[43] ^= 1;
-    assert_fails(Picture::read(&flipped), "damaged");
-    assert_fails(Picture::read(b"1,2"), "not a PNG");
+    assert_fails(Picture::read(&flipped[..]), "damaged");
+    assert_fails(Picture::read(&b"1,2"[..]), "not a PNG");
 
     let mut boastful = Vec::new();
     drop(png::Encoder::new(&mut boastful, 50_000, 40_000).write_header());
-    assert_fails(Picture::read(&boastful), "cannot hold a 40000×50000 picture");
+    assert_fails(Picture::read(&boastful[..]), "cannot hold a 40000×50000 picture");
 
     assert_fails(Picture::new(0, 1, vec![vec![]]), "cannot be 0×1");
     assert_fails(Picture::new(1, 1, vec![vec![0.0]; 2]), "1 or 3 planes");

@@ -112,8 +112,8 @@ fn damaged_files_give_a_sound_result_or_a_printable_error() {
             [
                 graph,
                 arrays.read(&file[..]).map(|array| is_whole(&array)),
-                read_npz(&file).map(|arrays| arrays.values().for_each(is_whole)),
-                Picture::read(&file).map(|picture| {
+                read_npz(&file[..]).map(|arrays| arrays.values().for_each(is_whole)),
+                Picture::read(&file[..]).map(|picture| {
                     assert_eq!(picture.planes()[0].len(), picture.rows() * picture.columns())
                 }),
                 GraphReader::default().vertex_file(&file[..]).map(drop),

@@ -39,7 +39,7 @@ pub fn fw_inner_ptx(sm: u32) -> String {
 }
 
 /// One step on a row-major `n` × `n` matrix: `dist[i][j] = min(dist[i][j], dist[i][k] + dist[k][j])`.
-pub fn fw_inner(device: &Device, dist: &mut [f32], n: usize, k: usize) -> Result<()> {
+pub fn fw_inner(device: &Device, dist: &mut [f32], n: usize, k: u32) -> Result<()> {
     let len = dist.len();
     ensure(
         n.checked_mul(n) == Some(len),
@@ -48,10 +48,13 @@ pub fn fw_inner(device: &Device, dist: &mut [f32], n: usize, k: usize) -> Result
     if n == 0 {
         return Ok(());
     }
-    ensure(k < n, format_args!("the pivot is {k}, but there are only {n} vertices"))?;
+    let pivot = k as usize;
+    if pivot >= n {
+        return Err(Error::NoSuchVertex { vertex: k, count: n });
+    }
     check_values("dist", dist, |distance| !distance.is_nan())?;
-    if dist[k * n + k] < 0.0 {
-        return Err(Error::NegativeCycle { vertex: k as u32 });
+    if dist[pivot * n + pivot] < 0.0 {
+        return Err(Error::NegativeCycle { vertex: k });
     }
     let lowered = device.dispatch(
         |gpu| -> Result<_> {
@@ -60,7 +63,7 @@ pub fn fw_inner(device: &Device, dist: &mut [f32], n: usize, k: usize) -> Result
             unsafe {
                 gpu.launch(
                     Grid::blocks(blocks, blocks),
-                    FwInner { dist: &mut matrix, n: n as u32, k: k as u32 },
+                    FwInner { dist: &mut matrix, n: n as u32, k },
                 )
             }?;
             Ok(matrix.download()?)
@@ -68,9 +71,9 @@ pub fn fw_inner(device: &Device, dist: &mut [f32], n: usize, k: usize) -> Result
         || {
             let mut matrix = dist.to_vec();
             matrix.par_chunks_mut(n).for_each(|row| {
-                let to_pivot = row[k];
+                let to_pivot = row[pivot];
                 row.iter_mut()
-                    .zip(&dist[k * n..])
+                    .zip(&dist[pivot * n..])
                     .for_each(|(best, onward)| *best = best.min(to_pivot + onward));
             });
             Ok(matrix)

@@ -11,14 +11,13 @@ mod kernels;
 mod path;
 mod repeated;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress, Real};
+use ptx_launch::{Device, KernelInfo, Observer, Real};
 
 pub use inner::{fw_inner, fw_inner_ptx};
 
-use crate::error::{Result, ensure, proceed, verified};
+use crate::error::{Result, ensure, verified};
 use crate::memory::reserve;
+use crate::progress::{proceed, progress_option};
 use crate::shortest_paths::{Lengths, cycle};
 use crate::{Graph, ShortestPaths};
 
@@ -110,13 +109,7 @@ impl AllPairs {
         Self { method, ..self }
     }
 
-    /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("as rounds finish");
 
     /// Runs in `f64`.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Distances> {
@@ -127,7 +120,7 @@ impl AllPairs {
     pub fn run_in<T: Real>(&self, device: &Device, graph: &Graph) -> Result<Distances<T>> {
         let count = graph.vertex_count();
         // On any device the result comes to the host, so see first that it can.
-        reserve_matrix::<T>(count)?;
+        std::hint::black_box(reserve_matrix::<T>(count)?);
         let suits_searches = !Lengths::of::<T>(graph)?.any_negative && repeated::is_faster(graph);
         let values = device.dispatch(
             |gpu| match self.method {
@@ -148,7 +141,7 @@ impl AllPairs {
 
     /// Checks each row of `distances` against a single-source search in `f64`, allowing for rounding.
     pub fn verify<T: Real>(&self, graph: &Graph, distances: &Distances<T>) -> Result<()> {
-        verified(distances.count == graph.vertex_count(), "the distances are for another graph")?;
+        ensure(distances.count == graph.vertex_count(), "the distances are for another graph")?;
         let rows = distances.values.chunks(distances.count.max(1));
         (0..).zip(rows).try_for_each(|(from, row)| {
             let exact = ShortestPaths::from_source(from).distances::<f64>(None, graph)?;

@@ -4,7 +4,8 @@ use ptx_launch::{Gpu, Observer, Real};
 use rayon::prelude::*;
 
 use super::reserve_matrix;
-use crate::error::{Result, proceed};
+use crate::error::Result;
+use crate::progress::proceed;
 use crate::{Graph, ShortestPaths};
 
 /// The sources between progress reports, for each thread.

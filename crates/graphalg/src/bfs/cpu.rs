@@ -7,9 +7,10 @@ use rayon::prelude::*;
 
 use super::{ALPHA, BETA, Bfs, BfsTree};
 use crate::bitmap::{contains, for_each_row, set_bits, with_arcs};
-use crate::error::{Result, proceed};
+use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::{filled, prefetch};
+use crate::progress::proceed;
 use crate::{Graph, NONE};
 
 /// Fewer arcs than this are done sooner than another thread can take them.

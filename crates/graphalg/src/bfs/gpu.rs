@@ -9,8 +9,9 @@ use super::kernels::{DONE, LEVEL, MODE, Pull, Push, STATE_LEN, Search, Seed, Ste
 use super::{ALPHA, BETA, Bfs, BfsTree};
 use crate::Graph;
 use crate::advance::QueueBuffers;
-use crate::error::{Result, proceed};
+use crate::error::Result;
 use crate::graph::Rows;
+use crate::progress::proceed;
 
 /// A round advances at least one level.
 const ROUNDS_PER_POLL: usize = 8;

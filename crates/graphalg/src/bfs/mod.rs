@@ -10,13 +10,12 @@ mod kernels;
 mod level;
 mod verify;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress};
+use ptx_launch::{Device, KernelInfo, Observer};
 
 pub use level::{bfs_level, bfs_level_ptx};
 
 use crate::error::{Result, ensure};
+use crate::progress::progress_option;
 use crate::{Graph, NONE};
 
 /// Pull once the frontier has more than 1/ALPHA of the unexplored arcs, and more arcs than
@@ -81,13 +80,7 @@ impl Bfs {
         Self { max_depth, ..self }
     }
 
-    /// Calls `callback` as levels finish. It cancels the search by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("as levels finish");
 
     /// Runs the search.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<BfsTree> {

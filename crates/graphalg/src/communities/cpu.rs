@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::{Rounds, Voters};
-use crate::Graph;
+use super::Rounds;
+use super::colours::Colours;
 use crate::error::Result;
 use crate::graph::Csr;
 
@@ -35,15 +35,15 @@ pub(super) fn winner(
 }
 
 pub(super) struct Election<'g> {
-    pub graph: &'g Graph,
+    pub rows: &'g Csr,
     pub labels: Vec<u32>,
-    /// All at once, instead of colour by colour.
-    pub synchronous: bool,
+    /// Without them, all vertices vote at once.
+    pub colours: Option<&'g Colours>,
 }
 
 impl Election<'_> {
     fn update(&mut self, vertices: impl IndexedParallelIterator<Item = u32>, loyal: bool) -> bool {
-        let (rows, labels) = (Voters::of(self.graph).rows(self.graph), &self.labels);
+        let (rows, labels) = (self.rows, &self.labels);
         let winners = vertices.with_min_len(BATCH).map_init(Vec::new, |votes, vertex| {
             (vertex as usize, winner(rows, labels, vertex as usize, loyal, votes))
         });
@@ -56,13 +56,12 @@ impl Election<'_> {
 
 impl Rounds for Election<'_> {
     fn vote(&mut self) -> Result<bool> {
-        if self.synchronous {
+        let Some(colours) = self.colours else {
             return Ok(self.update((0..self.labels.len() as u32).into_par_iter(), false));
-        }
-        let colours = Voters::of(self.graph).colours(self.graph);
-        Ok((0..colours.rows()).fold(false, |changed, colour| {
-            self.update(colours.row(colour).par_iter().copied(), true) | changed
-        }))
+        };
+        Ok(colours
+            .groups()
+            .fold(false, |changed, group| self.update(group.par_iter().copied(), true) | changed))
     }
 
     fn labels(self) -> Result<Vec<u32>> {

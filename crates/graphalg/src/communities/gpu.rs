@@ -91,7 +91,7 @@ pub(super) struct Election<'g> {
 
 impl<'g> Election<'g> {
     pub fn new(gpu: &'g Gpu, graph: &Graph, labels: &[u32], rounds: Option<usize>) -> Result<Self> {
-        let (voters, n) = (Voters::of(graph), graph.vertex_count() as u32);
+        let (voters, n) = (Voters::of(graph)?, graph.vertex_count() as u32);
         let rows = voters.rows(graph);
         let (turns, order, hubs) = if rounds.is_some() {
             (
@@ -101,8 +101,8 @@ impl<'g> Election<'g> {
             )
         } else {
             let colours = voters.colours(graph);
-            let members = (0..colours.rows()).map(|colour| colours.row(colour).iter().copied());
-            let order = voters.resident.get_or_upload(gpu, || gpu.upload(&colours.targets))?;
+            let members = colours.groups().map(|group| group.iter().copied());
+            let order = colours.resident.get_or_upload(gpu, || gpu.upload(&colours.vertices))?;
             (colours.offsets.to_vec(), order, HubBuffers::new(gpu, rows, members)?)
         };
         Ok(Self {

@@ -5,23 +5,24 @@
 //! share a colour, colours take turns, and a vertex keeps its label on a tie. Every change then
 //! adds an edge whose ends agree, so it must settle, and it does so alike on every device.
 
+mod colours;
 mod cpu;
 mod gpu;
 mod hubs;
 mod label;
+mod modularity;
 mod tally;
 mod voters;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress, Stop};
+use ptx_launch::{Device, KernelInfo, Observer, Stop};
 
 pub use label::{community_label, community_label_ptx};
+pub use modularity::modularity;
 pub(crate) use voters::Voters;
-pub use voters::modularity;
 
 use crate::components::count_roots;
-use crate::error::{Result, ensure, proceed, verified};
+use crate::error::{Result, ensure, verified};
+use crate::progress::{proceed, progress_option};
 use crate::{Graph, NONE};
 
 /// Community detection by label propagation. Each arc is a vote at both of its ends; weights and
@@ -69,30 +70,24 @@ trait Rounds {
 }
 
 impl LabelPropagation {
-    /// Runs this many synchronous rounds by LDBC's rule, in which the smallest label wins a tie,
-    /// instead of settling.
-    pub fn iterations(self, rounds: usize) -> Self {
-        Self { rounds: Some(rounds), ..self }
+    /// Runs up to this many rounds by LDBC's rule, in which all vertices vote at once and the
+    /// smallest label wins a tie. It ends sooner if a round changes nothing.
+    pub fn synchronous(self, max_rounds: usize) -> Self {
+        Self { rounds: Some(max_rounds), ..self }
     }
 
     /// Starts from these labels. By default every vertex has its own; in synchronous rounds, that
     /// is its number.
-    pub fn initial_labels(self, labels: Vec<u32>) -> Self {
-        Self { initial: Some(labels), ..self }
+    pub fn initial_labels(self, labels: impl IntoIterator<Item = u32>) -> Self {
+        Self { initial: Some(labels.into_iter().collect()), ..self }
     }
 
-    /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("as rounds finish");
 
     fn start(&self, graph: &Graph) -> Result<Vec<u32>> {
         ensure(self.rounds != Some(0), "label propagation needs at least one iteration")?;
         // In order of number, the smallest label would flood a graph whose numbering is local.
-        let own = |vertex| if self.rounds.is_some() { vertex } else { voters::scramble(vertex) };
+        let own = |vertex| if self.rounds.is_some() { vertex } else { colours::scramble(vertex) };
         let labels = self
             .initial
             .clone()
@@ -102,14 +97,17 @@ impl LabelPropagation {
 
     /// Finds communities.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Communities> {
-        let (start, voters) = (self.start(graph)?, Voters::of(graph));
-        let synchronous = self.rounds.is_some();
+        let (start, voters) = (self.start(graph)?, Voters::of(graph)?);
+        let (rows, synchronous) = (voters.rows(graph), self.rounds.is_some());
         let (labels, iterations, stop) = device.dispatch(
             |gpu| self.propagate(gpu::Election::new(gpu, graph, &start, self.rounds)?),
-            || self.propagate(cpu::Election { graph, labels: start.clone(), synchronous }),
+            || {
+                let colours = (!synchronous).then(|| voters.colours(graph));
+                self.propagate(cpu::Election { rows, labels: start.clone(), colours })
+            },
         )?;
-        let smallest = voters::by_smallest_vertex(&labels);
-        let (count, modularity) = (count_roots(&smallest), voters.modularity(graph, &smallest));
+        let smallest = modularity::by_smallest_vertex(&labels);
+        let (count, modularity) = (count_roots(&smallest), modularity::in_rows(rows, &smallest));
         let labels = if synchronous { labels } else { smallest };
         Ok(Communities { labels, count, modularity, iterations, stop })
     }
@@ -128,22 +126,35 @@ impl LabelPropagation {
     }
 
     /// Checks that no vertex of a settled result would rather change, or replays synchronous
-    /// rounds one vertex at a time.
+    /// rounds one vertex at a time. Also checks the count and the modularity.
     pub fn verify(&self, graph: &Graph, found: &Communities) -> Result<()> {
         graph.check_per_vertex("labels", &found.labels)?;
-        let (rows, mut votes) = (Voters::of(graph).rows(graph), Vec::new());
+        let (rows, mut votes) = (Voters::of(graph)?.rows(graph), Vec::new());
         let mut labels =
             if self.rounds.is_some() { self.start(graph)? } else { found.labels.clone() };
         for _ in 0..self.rounds.unwrap_or(1) {
-            labels = (0..labels.len())
+            let next = (0..labels.len())
                 .map(|vertex| cpu::winner(rows, &labels, vertex, self.rounds.is_none(), &mut votes))
                 .collect();
+            if std::mem::replace(&mut labels, next) == labels {
+                break;
+            }
         }
         let wrong = (0..)
             .zip(labels.iter().zip(&found.labels))
             .find(|(_, (a, b))| a != b)
             .map_or(NONE, |found| found.0);
-        verified(wrong == NONE, format_args!("vertex {wrong} should have another label"))
+        verified(wrong == NONE, format_args!("vertex {wrong} should have another label"))?;
+        let smallest = modularity::by_smallest_vertex(&labels);
+        verified(
+            self.rounds.is_some() || smallest == labels,
+            "a community is not named by its smallest vertex",
+        )?;
+        let totals = (count_roots(&smallest), modularity::in_rows(rows, &smallest));
+        verified(
+            totals == (found.count, found.modularity),
+            "the count or the modularity is not that of the labels",
+        )
     }
 }
 

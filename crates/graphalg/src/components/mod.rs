@@ -10,13 +10,12 @@ mod flood;
 mod forest;
 mod gpu;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, Observer, Progress};
+use ptx_launch::{Device, Observer};
 
 pub(crate) use gpu::kernels;
 
-use crate::error::{Result, proceed, verified};
+use crate::error::{Result, verified};
+use crate::progress::{proceed, progress_option};
 use crate::{Graph, NONE};
 
 /// The neighbours of each vertex that are linked first.
@@ -62,13 +61,7 @@ fn busy_vertex(graph: &Graph) -> u32 {
 }
 
 impl Components {
-    /// Calls `callback` as the job advances: on a GPU, only before and after it. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback) }
-    }
+    progress_option!("as the job advances: on a GPU, only before and after it");
 
     /// Finds the components.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Partition> {

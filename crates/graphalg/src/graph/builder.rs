@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::Graph;
 use crate::Error;
-use crate::error::{Result, ensure};
+use crate::error::{Result, check_limit, ensure};
 
-const MAX_VERTICES: usize = i32::MAX as usize;
-const MAX_ARCS: usize = u32::MAX as usize;
+pub(crate) const MAX_VERTICES: usize = i32::MAX as usize;
+pub(crate) const MAX_ARCS: usize = u32::MAX as usize;
 
 /// How repeated edges merge into one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,10 +78,7 @@ impl GraphBuilder {
         let count = self.vertices.unwrap_or(highest.map_or(0, |vertex| vertex as usize + 1));
         match highest {
             Some(vertex) if vertex as usize >= count => Err(Error::NoSuchVertex { vertex, count }),
-            _ if count > MAX_VERTICES => {
-                Err(Error::TooLarge(format!("{count} vertices exceed the limit of {MAX_VERTICES}")))
-            }
-            _ => Ok(count),
+            _ => check_limit(count, MAX_VERTICES, "vertices").map(|()| count),
         }
     }
 
@@ -92,10 +89,7 @@ impl GraphBuilder {
     ) -> Result<Graph> {
         let (highest, loops_given) = highest_and_loops(edges);
         let count = self.vertex_count(Some(highest).filter(|_| !edges.is_empty()))?;
-        let arcs = edges.len() << usize::from(self.undirected);
-        if arcs > MAX_ARCS {
-            return Err(Error::TooLarge(format!("{arcs} arcs exceed the limit of {MAX_ARCS}")));
-        }
+        check_limit(edges.len() << usize::from(self.undirected), MAX_ARCS, "arcs")?;
         let mut outgoing = self.scatter(count, edges, weight)?;
         merge::merge_repeats(&mut outgoing, self.duplicates);
         if self.duplicates == Duplicates::Sum {
@@ -117,6 +111,7 @@ impl GraphBuilder {
                 - if self.drop_self_loops { loops_given } else { 0 }
                 - edge_count,
             incoming: Default::default(),
+            undirected: Default::default(),
             rank_layouts: Default::default(),
             lengths: Default::default(),
             oriented: Default::default(),

@@ -3,12 +3,17 @@
 use rayon::prelude::*;
 
 use super::{Graph, GraphBuilder};
+use crate::Error;
 use crate::error::{Result, ensure};
+use crate::memory::check_room;
 
 impl GraphBuilder {
     /// Builds a graph from compressed sparse rows: the edges from vertex v go to
     /// `targets[offsets[v]..offsets[v + 1]]`, in any order. The arrays are checked, and they
     /// set the number of vertices.
+    ///
+    /// Each entry is an edge. In an [undirected](Self::undirected) graph, one that is in the rows
+    /// of both its ends is thus a [repeat](Self::duplicates).
     ///
     /// ```
     /// let graph = graphalg::Graph::builder().csr(&[0, 2, 2, 3], &[2, 1, 0], None)?;
@@ -25,10 +30,11 @@ impl GraphBuilder {
             format_args!("the offsets must start at 0, and end at the {} targets", targets.len());
         ensure(offsets.first() == Some(&0) && offsets.last() == Some(&targets.len()), complaint)?;
         let falling = offsets.par_windows(2).position_first(|row| row[0] > row[1]);
-        falling.map_or(Ok(()), |row| {
-            ensure(false, format_args!("the offsets fall after position {row}"))
-        })?;
+        if let Some(row) = falling {
+            return Err(Error::Invalid(format!("the offsets fall after position {row}")));
+        }
 
+        check_room::<(u32, u32)>(targets.len(), format_args!("{} edges", targets.len()))?;
         let rows = offsets.par_windows(2).enumerate();
         let edges: Vec<_> = rows
             .flat_map_iter(|(from, row)| {
@@ -42,8 +48,9 @@ impl GraphBuilder {
         )
     }
 
-    /// Copies a petgraph graph, with `weight` giving each edge's weight. It sets the vertices, which
-    /// keep their indices, and whether the graph is directed. Needs the feature `petgraph`.
+    /// Copies a graph of petgraph 0.8, with `weight` giving each edge's weight. It sets the
+    /// vertices, which keep their indices, and whether the graph is directed. Needs the feature
+    /// `petgraph`.
     ///
     /// ```
     /// let theirs = petgraph::graph::UnGraph::<(), f32>::from_edges([(0, 2, 1.5)]);

@@ -16,7 +16,7 @@ const LEAST_PART: usize = 1 << 14;
 
 /// `offsets` rises from 0 to `targets.len()`, and every target is below `rows()`. Kernels and
 /// unchecked loops rely on that.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Csr {
     pub offsets: Vec<u32>,
     pub targets: Vec<u32>,

@@ -9,6 +9,7 @@ mod upload;
 use std::sync::OnceLock;
 
 pub use builder::{Duplicates, GraphBuilder};
+pub(crate) use builder::{MAX_ARCS, MAX_VERTICES};
 pub(crate) use csr::{Csr, split_mut};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use upload::{Rows, UploadedRows};
@@ -42,6 +43,7 @@ pub struct Graph {
     edge_count: usize,
     merged_edges: usize,
     incoming: OnceLock<Csr>,
+    undirected: OnceLock<Box<Graph>>,
     /// Without weights, and with them.
     pub(crate) rank_layouts: [OnceLock<Layout>; 2],
     pub(crate) lengths: OnceLock<Lengths>,
@@ -106,6 +108,19 @@ impl Graph {
         }
     }
 
+    /// The graph with each edge running both ways. A copy has no weights.
+    pub(crate) fn undirected(&self) -> Result<&Self> {
+        let copy = || {
+            let edges: Vec<_> = self.outgoing.arcs().map(|(from, to, _)| (from, to)).collect();
+            Self::builder()
+                .vertices(self.vertex_count())
+                .undirected(true)
+                .edges(&edges)
+                .map(Box::new)
+        };
+        Ok(if self.directed { try_kept(&self.undirected, copy)? } else { self })
+    }
+
     pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {
         let count = self.vertex_count();
         if (vertex as usize) < count { Ok(()) } else { Err(Error::NoSuchVertex { vertex, count }) }
@@ -124,4 +139,9 @@ pub(crate) fn kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
         let value = make();
         cell.get_or_init(|| value)
     })
+}
+
+/// The same for a value that may fail to be made.
+pub(crate) fn try_kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|value| cell.get_or_init(|| value)), Ok)
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::hubs::{HubArcs, LONG_ROW};
 use crate::error::Result;
-use crate::graph::{Csr, Renumbering, kept};
+use crate::graph::{Csr, Renumbering, kept, try_kept};
 use crate::{Error, Graph};
 
 /// Fixed, so that sums do not depend on the number of threads.
@@ -42,12 +42,7 @@ pub(super) fn out_weight(graph: &Graph, from: u32) -> Result<(f64, f64)> {
 impl Layout {
     pub(super) fn of(graph: &Graph, weighted: bool) -> Result<&Self> {
         let weighted = weighted && graph.is_weighted();
-        let cell = &graph.rank_layouts[usize::from(weighted)];
-        if let Some(layout) = cell.get() {
-            return Ok(layout);
-        }
-        let layout = Self::new(graph, weighted)?;
-        Ok(cell.get_or_init(|| layout))
+        try_kept(&graph.rank_layouts[usize::from(weighted)], || Self::new(graph, weighted))
     }
 
     fn new(graph: &Graph, weighted: bool) -> Result<Self> {

@@ -11,15 +11,14 @@ mod layout;
 mod step;
 mod verify;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress, Real, Stop};
+use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
 
 pub(crate) use layout::Layout;
 pub use step::{pagerank_step, pagerank_step_ptx};
 
 use crate::Graph;
-use crate::error::{Result, ensure, proceed};
+use crate::error::{Result, ensure};
+use crate::progress::{proceed, progress_option};
 
 /// In exact arithmetic the residual falls at every iteration, so only rounding can hold it up
 /// for this long.
@@ -129,13 +128,7 @@ impl PageRank {
         Self { seeds: Some(seeds.into_iter().collect()), ..self }
     }
 
-    /// Calls `callback` as iterations finish. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("as iterations finish");
 
     /// Runs in `f64`.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Ranks> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::check_damping;
 use crate::Graph;
 use crate::advance::{Row, fold_rows};
-use crate::error::{Result, check_values};
+use crate::error::{Result, check_values, ensure};
 use crate::graph::Rows;
 
 parameters! {
@@ -58,8 +58,8 @@ pub fn pagerank_step(
     check_values("rank", rank, f32::is_finite)?;
     check_damping(damping)?;
     let (n, incoming) = (rank.len() as u32, graph.incoming());
-    device.dispatch(
-        |gpu| {
+    let next = device.dispatch(
+        |gpu| -> Result<_> {
             let (rows, out_degree) = (incoming.on(gpu)?, &graph.outgoing.degrees_on(gpu)?);
             let (rank_in, mut next) = (&gpu.upload(rank)?, gpu.allocate(rank.len())?);
             let kernel = PageRankStep {
@@ -83,5 +83,7 @@ pub fn pagerank_step(
                 .map(|vertex| incoming.row(vertex).iter().map(arriving).sum::<f64>());
             Ok(pulled.map(|pulled| (1.0 - damping) / n as f32 + damping * pulled as f32).collect())
         },
-    )
+    )?;
+    ensure(next.iter().all(|rank| rank.is_finite()), "the ranks add up to more than f32 can hold")?;
+    Ok(next)
 }

@@ -7,13 +7,13 @@ mod cpu;
 mod gpu;
 mod spmv;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress};
+use ptx_launch::{Device, KernelInfo, Observer};
 
 pub use spmv::{csr_spmv_bool, csr_spmv_bool_ptx};
 
-use crate::error::{Result, proceed, verified};
+use crate::error::{Result, verified};
+use crate::memory::check_room;
+use crate::progress::{proceed, progress_option};
 use crate::{Bfs, Graph, NONE};
 
 const PASS: usize = u32::BITS as usize;
@@ -66,26 +66,19 @@ impl Reach {
         Self { max_depth, ..self }
     }
 
-    /// Calls `callback` after every 32 sources. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("after every 32 sources");
 
     /// Answers the queries.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Reached> {
         self.sources.iter().try_for_each(|&source| graph.check_vertex(source))?;
+        let (count, vertices) = (self.sources.len(), graph.vertex_count());
+        let what = format_args!("{count} sources in {vertices} vertices");
+        check_room::<u32>(count.div_ceil(PASS).saturating_mul(vertices), what)?;
         let passes = |spread: &dyn Fn(&[u32]) -> Result<Vec<u32>>| {
-            let passes = self.sources.chunks(PASS).enumerate().map(|(done, sources)| {
+            let passes = self.sources.chunks(PASS).enumerate().map(|(pass, sources)| {
                 let words = spread(sources)?;
-                proceed(self.observer.report(
-                    done + 1,
-                    Some(self.sources.len().div_ceil(PASS)),
-                    None,
-                ))
-                .map(|()| words)
+                proceed(self.observer.report(pass * PASS + sources.len(), Some(count), None))
+                    .map(|()| words)
             });
             Ok(Reached { passes: passes.collect::<Result<_>>()? })
         };

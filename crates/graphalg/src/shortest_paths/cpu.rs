@@ -12,6 +12,7 @@ use super::buckets::{Buckets, Offer};
 use super::horizon::Horizon;
 use super::tree::{BATCH, Tree, Worker};
 use super::{Lengths, Rounds};
+use crate::batches::claim;
 use crate::error::Result;
 use crate::{Graph, NONE};
 
@@ -83,9 +84,8 @@ impl<'g, T: Real> Search<'g, T> {
         self.workers.par_iter_mut().for_each(|worker| self.tree.record_parents(worker, true));
         let (next, count) = (AtomicUsize::new(0), self.tree.csr.rows().div_ceil(64));
         self.workers.par_iter_mut().with_max_len(1).for_each(|worker| {
-            let firsts = std::iter::repeat_with(|| next.fetch_add(CATCH_UP_BATCH, Relaxed));
-            for first in firsts.take_while(|&first| first < count) {
-                self.tree.catch_up(horizon, first..count.min(first + CATCH_UP_BATCH), worker);
+            for batch in claim(&next, CATCH_UP_BATCH, count) {
+                self.tree.catch_up(horizon, batch, worker);
             }
         });
     }

@@ -5,40 +5,57 @@
 
 use ptx_launch::Real;
 
+use crate::error::Result;
 use crate::{Error, Graph, NONE};
 
 /// The error for distances that did not settle.
 pub(crate) fn error<T: Real>(graph: &Graph, source: Option<u32>) -> Error {
-    match find(graph, source) {
-        Some(vertex) => Error::NegativeCycle { vertex },
-        None => Error::Invalid(format!(
+    check(graph, source, || Ok(())).err().unwrap_or_else(|| {
+        Error::Invalid(format!(
             "a cycle is so close to length 0 that rounding in {} makes it negative",
             T::NAME
-        )),
-    }
+        ))
+    })
 }
 
-/// A vertex on a negative cycle that `source` reaches, or with `None` on any.
-pub(super) fn find(graph: &Graph, source: Option<u32>) -> Option<u32> {
+/// Fails on a negative cycle that `source` reaches, or with `None` on any. `go_on` may cancel.
+pub(super) fn check(
+    graph: &Graph,
+    source: Option<u32>,
+    go_on: impl Fn() -> Result<()>,
+) -> Result<()> {
     let count = graph.vertex_count();
-    let start =
-        |vertex| if source.is_none_or(|source| source == vertex) { 0.0 } else { f64::INFINITY };
-    let (mut distances, mut parents): (Vec<f64>, _) =
-        ((0..count as u32).map(start).collect(), vec![NONE; count]);
+    let mut queue: Vec<u32> =
+        source.map_or_else(|| (0..count as u32).collect(), |source| vec![source]);
+    let (mut distances, mut parents, mut queued) =
+        (vec![f64::INFINITY; count], vec![NONE; count], vec![false; count]);
+    queue
+        .iter()
+        .for_each(|&start| (distances[start as usize], queued[start as usize]) = (0.0, true));
+    let look = |parents: &[u32]| {
+        in_parents(parents).map_or(Ok(()), |vertex| Err(Error::NegativeCycle { vertex }))
+    };
+    let mut arcs_since_look = 0;
     for _ in 0..=count {
-        let mut changed = false;
-        for (from, to, weight) in graph.outgoing.arcs() {
-            let through = distances[from as usize] + weight;
-            if through < distances[to as usize] {
-                (distances[to as usize], parents[to as usize], changed) = (through, from, true);
+        for from in std::mem::take(&mut queue) {
+            queued[from as usize] = false;
+            for (to, weight) in graph.edges_from(from) {
+                let through = distances[from as usize] + weight;
+                if through < distances[to as usize] {
+                    (distances[to as usize], parents[to as usize]) = (through, from);
+                    queue
+                        .extend((!std::mem::replace(&mut queued[to as usize], true)).then_some(to));
+                }
+                arcs_since_look += 1;
             }
         }
-        let found = in_parents(&parents);
-        if found.is_some() || !changed {
-            return found;
+        // A look visits every vertex, so it waits for as much other work.
+        if arcs_since_look >= count {
+            arcs_since_look = 0;
+            look(&parents).and_then(|()| go_on())?;
         }
     }
-    None
+    look(&parents)
 }
 
 pub(super) fn in_parents(parents: &[u32]) -> Option<u32> {

@@ -16,16 +16,15 @@ mod relax;
 mod tree;
 mod verify;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, Gpu, KernelInfo, Observer, Progress, Real};
+use ptx_launch::{Device, Gpu, KernelInfo, Observer, Real};
 
 pub(crate) use lengths::Lengths;
 use lengths::longest_allowed;
 pub use relax::{dijkstra_relax, dijkstra_relax_ptx};
 
 use crate::Graph;
-use crate::error::{Result, proceed};
+use crate::error::Result;
+use crate::progress::{proceed, progress_option};
 
 /// Bellman-Ford stops to look for a negative cycle if it runs this long.
 const SUSPICIOUS_ROUNDS: usize = 256;
@@ -79,13 +78,7 @@ impl ShortestPaths {
         Self { source, observer: Observer::default() }
     }
 
-    /// Calls `callback` as rounds finish. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
-    }
+    progress_option!("as rounds finish");
 
     /// Runs in `f64`. It is an error if the source reaches a negative cycle.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<PathTree> {
@@ -143,11 +136,13 @@ impl ShortestPaths {
         let (may_circle, mut rounds) = (Lengths::of::<T>(graph)?.any_negative, 0);
         while search.advance()? {
             rounds += R::STRIDE;
-            proceed(self.observer.report(rounds, None, None))?;
-            let source = Some(self.source);
-            let has_cycle = || rounds == SUSPICIOUS_ROUNDS && cycle::find(graph, source).is_some();
-            if may_circle && (rounds > graph.vertex_count() || has_cycle()) {
-                return Err(cycle::error::<T>(graph, source));
+            let report = || proceed(self.observer.report(rounds, None, None));
+            report()?;
+            if may_circle && rounds > graph.vertex_count() {
+                return Err(cycle::error::<T>(graph, Some(self.source)));
+            }
+            if may_circle && rounds == SUSPICIOUS_ROUNDS {
+                cycle::check(graph, Some(self.source), report)?;
             }
         }
         Ok(search)

@@ -4,6 +4,7 @@ use ptx_launch::ptx::Emitter;
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
 use rayon::prelude::*;
 
+use super::Lengths;
 use crate::error::{Result, check_values};
 use crate::graph::Rows;
 use crate::{Error, Graph};
@@ -54,6 +55,7 @@ pub fn dijkstra_relax(
     graph.check_per_vertex("dist", dist)?;
     graph.check_vertex(u)?;
     check_values("dist", dist, |distance| !distance.is_nan())?;
+    Lengths::of::<f32>(graph)?;
     if graph.edges_from(u).any(|(target, weight)| target == u && weight < 0.0) {
         return Err(Error::NegativeCycle { vertex: u });
     }

@@ -69,14 +69,7 @@ fn count_at(graph: &Graph, u: u32) -> usize {
 
 /// For each vertex u, the triangles u < v < w. Direction and self-loops are ignored.
 pub fn triangle_count(device: &Device, graph: &Graph) -> Result<Vec<u32>> {
-    let n = graph.vertex_count() as u32;
-    if graph.is_directed() {
-        let edges: Vec<_> = graph.outgoing.arcs().map(|(from, to, _)| (from, to)).collect();
-        return triangle_count(
-            device,
-            &Graph::builder().vertices(n as usize).undirected(true).edges(&edges)?,
-        );
-    }
+    let (graph, n) = (graph.undirected()?, graph.vertex_count() as u32);
     let overflows = |&u: &u32| {
         above(graph.neighbours(u), u).len() > MOST_NEIGHBOURS
             && count_at(graph, u) > u32::MAX as usize

@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
 use super::Oriented;
+use crate::batches::claim;
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::{prefetch, zeros};
@@ -77,10 +77,8 @@ pub(super) fn tally(
     for (done, &Range { start, end }) in stages.iter().enumerate() {
         let next = AtomicUsize::new(start);
         tallies.par_iter_mut().with_max_len(1).for_each(|cells| {
-            let batch = BATCH.max((end - start) / (64 * threads));
-            let firsts = std::iter::repeat_with(|| next.fetch_add(batch, Relaxed));
-            for first in firsts.take_while(|&first| first < end) {
-                for middle in (first..end.min(first + batch)).filter(|&row| up.degree(row) > 0) {
+            for batch in claim(&next, BATCH.max((end - start) / (64 * threads)), end) {
+                for middle in batch.filter(|&row| up.degree(row) > 0) {
                     match weighted {
                         true => close::<true>(up, down, middle, cells),
                         false => close::<false>(up, down, middle, cells),

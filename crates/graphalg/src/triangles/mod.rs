@@ -8,17 +8,16 @@ mod cpu;
 mod gpu;
 mod oriented;
 
-use std::ops::ControlFlow;
-
-use ptx_launch::{Device, KernelInfo, Observer, Progress};
+use ptx_launch::{Device, KernelInfo, Observer};
 use rayon::prelude::*;
 
 pub use count::{triangle_count, triangle_count_ptx};
 pub(crate) use oriented::Oriented;
 
 use crate::Graph;
-use crate::error::{Result, proceed, verified};
+use crate::error::{Result, verified};
 use crate::memory::collected;
+use crate::progress::{proceed, progress_option};
 
 /// Counts triangles. Direction and self-loops are ignored, except in the clustering coefficient.
 ///
@@ -55,13 +54,7 @@ fn clustering(arcs: u64, degree: usize) -> f64 {
 }
 
 impl Triangles {
-    /// Calls `callback` as the count advances: on a GPU, before and after each pass. It cancels the job by returning `Break`.
-    pub fn on_progress(
-        self,
-        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { observer: Observer::new(callback) }
-    }
+    progress_option!("as the count advances: on a GPU, before and after each pass");
 
     /// Counts.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<TriangleCounts> {

@@ -5,8 +5,8 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use graphalg::{
-    AllPairs, Bfs, Components, Device, Error, Graph, LabelPropagation, PageRank, Progress, Reach,
-    ShortestPaths, Triangles, generate,
+    AllPairs, Bfs, Communities, Components, Device, Error, Graph, LabelPropagation, PageRank,
+    Progress, Reach, ShortestPaths, Triangles, generate,
 };
 use testkit::{assert_fails, scattered};
 
@@ -59,7 +59,7 @@ fn silent() -> Callback {
 /// Directed, with triangles, and too deep for a GPU to search between two reports.
 fn strip() -> Graph {
     let edges: Vec<_> = (0..60).flat_map(|from| [(from, from + 1), (from + 2, from)]).collect();
-    let weights: Vec<f64> = generate::weights(edges.len(), 1).collect();
+    let weights = generate::weights(edges.len(), 1).unwrap();
     Graph::builder().weighted_edges(&edges, &weights).unwrap()
 }
 
@@ -181,6 +181,44 @@ fn results_and_labels_of_another_size_are_refused() {
         [3, 9].map(|len| Graph::from_edges(&generate::grid(1, len).unwrap()).unwrap());
     for (ours, theirs) in [(&short, &long), (&long, &short)] {
         let verdicts = check(&Device::cpu(), ours, theirs).unwrap();
-        assert!(verdicts.iter().all(Result::is_err), "{verdicts:?}");
+        assert!(verdicts.iter().all(|it| matches!(it, Err(Error::Invalid(_)))), "{verdicts:?}");
     }
+}
+
+#[test]
+fn a_result_too_large_for_memory_is_refused() {
+    let graph = Graph::builder().vertices(1 << 24).edges(&[]).unwrap();
+    let found = Reach::from_sources(0..1 << 24).run(&Device::cpu(), &graph);
+    assert_fails(found, "16777216 sources in 16777216 vertices would need 35184.4 GB");
+}
+
+#[test]
+fn communities_are_verified_whole_however_many_rounds_are_allowed() {
+    let edges = [(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3)];
+    let graph = Graph::from_edges(&edges).unwrap();
+    let settling = LabelPropagation::default();
+    let damage: [fn(&mut Communities); 3] = [
+        |found| found.count = 1,
+        |found| found.modularity = 0.0,
+        |found| found.labels[..3].fill(1),
+    ];
+    for rule in [settling.clone(), settling.synchronous(usize::MAX)] {
+        let found = rule.run(&Device::cpu(), &graph).unwrap();
+        rule.verify(&graph, &found).unwrap();
+        for damage in damage {
+            let mut wrong = found.clone();
+            damage(&mut wrong);
+            assert_fails(rule.verify(&graph, &wrong), "wrong result");
+        }
+    }
+}
+
+#[test]
+fn a_second_triangle_count_on_a_directed_graph_uploads_nothing() {
+    let (device, graph) = (Device::simulated(90), strip());
+    let uploads = [(); 2].map(|()| {
+        assert_eq!(graphalg::triangle_count(&device, &graph).unwrap().iter().sum::<u32>(), 59);
+        device.gpu().unwrap().take_activity().bytes_uploaded
+    });
+    assert!(uploads[0] > 0 && uploads[1] == 0, "{uploads:?}");
 }

@@ -32,7 +32,8 @@ fn shortest_paths_hold_for_any_spread_of_weights() {
         |draw| draw * 1e-320,
     ];
     for (edges, spread) in shapes().iter().flat_map(|edges| spreads.map(|spread| (edges, spread))) {
-        let weights: Vec<f64> = generate::weights(edges.len(), 2).map(spread).collect();
+        let weights: Vec<f64> =
+            generate::weights(edges.len(), 2).unwrap().into_iter().map(spread).collect();
         for (undirected, threads) in [(true, 1), (true, 5), (false, 3)] {
             let graph = Graph::builder().undirected(undirected).weighted_edges(edges, &weights);
             let (graph, cpu) = (&graph.unwrap(), &Device::cpu());

@@ -90,7 +90,7 @@ fn fw_inner(device: &Device) {
         let expected: Vec<f32> = (0..n * n)
             .map(|cell| dist[cell].min(dist[cell / n * n + k] + dist[k * n + cell % n]))
             .collect();
-        graphalg::fw_inner(device, &mut dist, n, k).unwrap();
+        graphalg::fw_inner(device, &mut dist, n, k as u32).unwrap();
         assert!(dist == expected);
     }
 }
@@ -173,8 +173,11 @@ fn bad_arguments_are_refused() {
     );
     assert_fails(graphalg::dijkstra_relax(device, graph, &mut [0.0, 0.0], 1), "negative length");
     assert_fails(graphalg::pagerank_step(device, graph, &[0.5, 0.5], 1.5), "damping");
+    assert_fails(graphalg::pagerank_step(device, graph, &[f32::MAX; 2], 0.5), "more than f32");
+    let steep = &weighted(&[(0, 1, -1e300)]);
+    assert_fails(graphalg::dijkstra_relax(device, steep, &mut [0.0; 2], 0), "overflows f32");
     assert_fails(graphalg::fw_inner(device, &mut [0.0; 3], 2, 0), "not 2 squared");
-    assert_fails(graphalg::fw_inner(device, &mut [0.0; 4], 2, 2), "the pivot is 2");
+    assert_fails(graphalg::fw_inner(device, &mut [0.0; 4], 2, 2), "there is no vertex 2");
     assert_fails(graphalg::fw_inner(device, &mut [-1.0; 4], 2, 1), "negative length");
     assert_fails(graphalg::csr_spmv_bool(device, graph, &[]), "`x` has 0 values");
     assert_fails(graphalg::community_label(device, graph, &[]), "`labels` has 0 values");

@@ -162,7 +162,7 @@ fn synchronous_labels(device: &Device) {
                 .map(|(voters, &own)| leaders(voters, &labels).first().map_or(own, |first| *first))
                 .collect()
         };
-        let propagation = LabelPropagation::default().iterations(3);
+        let propagation = LabelPropagation::default().synchronous(3);
         let found = propagation.run(device, &graph).unwrap();
         propagation.verify(&graph, &found).unwrap();
         assert_eq!(found.labels, (0..3).fold(vertices(&graph).collect(), round));
@@ -230,7 +230,7 @@ fn verifiers_refuse_another_graphs_answer() {
         "wrong result",
     );
     assert_fails(reach.verify(&ours, &reach.run(cpu, &theirs).unwrap()), "wrong result");
-    for propagation in [LabelPropagation::default(), LabelPropagation::default().iterations(2)] {
+    for propagation in [LabelPropagation::default(), LabelPropagation::default().synchronous(2)] {
         assert_fails(
             propagation.verify(&ours, &propagation.run(cpu, &theirs).unwrap()),
             "wrong result",

@@ -54,3 +54,13 @@ fn the_verifier_finds_wrong_trees() {
         assert_fails(paths.verify(&graph, &tree), "wrong result");
     }
 }
+
+/// Sweeps over all the arcs would take 10¹¹ steps here.
+#[test]
+fn a_negative_weight_in_a_deep_graph_is_no_obstacle() {
+    const LAST: u32 = 300_000;
+    let length = |vertex| if vertex == 0 { -1.0 } else { 1.0 };
+    let chain: Vec<_> = (0..LAST).map(|vertex| (vertex + 1, vertex, length(vertex))).collect();
+    let tree = ShortestPaths::from_source(LAST).run(&Device::cpu(), &weighted(&chain)).unwrap();
+    assert_eq!(tree.distances[0], f64::from(LAST - 2));
+}

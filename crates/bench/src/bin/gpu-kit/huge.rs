@@ -53,7 +53,7 @@ pub fn check(Subject { device, gpu, size }: &Subject, kernel: Kernel) -> Result<
                 .count()
         }
         Kernel::FwInner => {
-            graphalg::fw_inner(device, &mut matrix, side, last)?;
+            graphalg::fw_inner(device, &mut matrix, side, last as u32)?;
             let wrong_in = |(row, values): (usize, &[f32])| {
                 (0..side)
                     .filter(|&column| {

@@ -6,7 +6,9 @@ use super::{RAISE, RELAX, first_curvature};
 use crate::error::Result;
 use crate::lasso::gap::peak;
 use crate::lasso::{Goal, Lasso};
-use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps, Sum, rounding};
+use crate::solver::{
+    Batch, HostBatch, HostVectors, Problem, Steps, Sum, gather_momentum, rounding,
+};
 use crate::threshold::soft;
 use crate::vector::{dot, magnitude, squared_distance, squared_norm};
 
@@ -75,9 +77,10 @@ fn advance<T: Real>(v: &mut HostVectors<'_, T>, momentum: &mut Momentum<T>) {
     for ((ahead, old), &new) in momentum.ahead.iter_mut().zip(&mut v.estimate).zip(&v.candidate) {
         (*ahead, *old) = (*ahead - new, new - *old);
     }
-    let age = if dot(&momentum.ahead, &v.estimate) > 0.0 { 1.0 } else { momentum.age };
-    momentum.age = 0.5 + (0.25 + age * age).sqrt();
-    let lead = T::of((age - 1.0) / momentum.age);
+    if dot(&momentum.ahead, &v.estimate) > 0.0 {
+        momentum.age = 1.0;
+    }
+    let lead = T::of(gather_momentum(&mut momentum.age));
     for ((ahead, estimate), &new) in
         momentum.ahead.iter_mut().zip(&mut v.estimate).zip(&v.candidate)
     {

@@ -15,7 +15,7 @@ pub(super) use gpu::kernels;
 use crate::Recovery;
 use crate::error::{Result, check_finite, check_len, ensure};
 use crate::shape::Shape;
-use crate::solver::{GPU_STRIDE, Limits, Patience, limit_options, rounding};
+use crate::solver::{GPU_STRIDE, Limits, Patience, gather_momentum, limit_options, rounding};
 use crate::vector::{norm, squared_norm};
 
 /// Iterations without a smaller gap, after which it gives up. Information moves one pixel an
@@ -142,9 +142,8 @@ impl TvDenoise {
         let (mut iterations, mut age, mut last_length) = (0, 1.0f64, length);
         loop {
             for _ in 0..GPU_STRIDE.min(self.limits.max_iterations - iterations) {
-                let next_age = 0.5 + (0.25 + age * age).sqrt();
-                steps.step(T::of((age - 1.0) / next_age))?;
-                (iterations, age) = (iterations + 1, next_age);
+                steps.step(T::of(gather_momentum(&mut age)))?;
+                iterations += 1;
             }
             let sums = steps.sums()?;
             if sums.length > last_length * (1.0 + rounding::<T>()) {

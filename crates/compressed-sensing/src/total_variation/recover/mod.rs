@@ -38,7 +38,7 @@ const PATIENCE: usize = 1000;
 ///
 /// let square: Vec<f64> = (0..256).map(|i| f64::from(i / 16 < 8 && i % 16 < 8)).collect();
 /// let sensor = Subsampled::dct(&[16, 16], &generate::random_positions(256, 100, 1)?)?
-///     .with_signs(&generate::random_signs(256, 2))?;
+///     .with_signs(&generate::random_signs(256, 2)?)?;
 /// let y = measure(&Device::auto(), &sensor, &square)?;
 ///
 /// let found = TvRecover::new(&[16, 16]).run(&Device::auto(), &sensor, &y)?;
@@ -96,19 +96,15 @@ impl TvRecover {
             StepJudge { tolerance, rounding: rounding::<T>(), patience: Patience::new(PATIENCE) };
 
         let outcomes = Scaled::new(operator, Scaling::Whole)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            device.dispatch(
-                |gpu| {
-                    self.limits.solve(&METHOD, judges(), gpu::Iteration::new(gpu, problem, tuning)?)
-                },
-                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning)),
-            )
+            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, tuning);
+            let on_cpu = || cpu::Iteration::new(problem, tuning);
+            self.limits.solve_on(device, problem, (&METHOD, &judge), on_gpu, on_cpu)
         })?;
         // The iteration's own residual is that of u.
         Ok(outcomes
             .into_iter()
             .zip(batch)
-            .map(|(found, y)| found?.with_residual(&Device::cpu(), operator, y))
+            .map(|(found, y)| found?.with_residual(operator, y))
             .collect())
     }
 }

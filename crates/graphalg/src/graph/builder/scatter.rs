@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::GraphBuilder;
 use crate::error::Result;
 use crate::graph::Csr;
-use crate::memory::{prefetch, reserve, zeros};
+use crate::memory::{check_room, prefetch, zeros};
 
 /// How many edges ahead a place is fetched. Its cursor is fetched twice as far ahead.
 const AHEAD: usize = 16;
@@ -36,13 +36,9 @@ impl GraphBuilder {
         // Each stretch has a counter for every row, and these must not outweigh the edges.
         let stretches = rayon::current_num_threads().min(2 * edges.len() / count.max(1)).max(1);
         let stretch = edges.len().div_ceil(stretches).max(LEAST_STRETCH);
-        // Failing to allocate further on would abort the program.
         let arcs = edges.len() << usize::from(self.undirected);
         let words = (stretches + 1) * count + arcs * if weight.is_some() { 3 } else { 1 };
-        drop(std::hint::black_box(reserve::<u32>(
-            words,
-            format_args!("{count} vertices and {arcs} arcs"),
-        )?));
+        check_room::<u32>(words, format_args!("{count} vertices and {arcs} arcs"))?;
 
         let mut cursors: Vec<Vec<u32>> =
             edges.par_chunks(stretch).map(|edges| self.degrees(count, edges)).collect();
@@ -99,7 +95,7 @@ impl GraphBuilder {
             weights: weight.map(|_| {
                 weights.into_iter().map(|bits| f64::from_bits(bits.into_inner())).collect()
             }),
-            ..Csr::default()
+            resident: Default::default(),
         })
     }
 

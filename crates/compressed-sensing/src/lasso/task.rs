@@ -1,0 +1,147 @@
+//! Solves LASSO for a batch in which each signal has its own penalty, start and tolerance.
+
+use ptx_launch::{Device, Real};
+
+use super::gap::{self, GapJudge};
+use super::working_set::{self, Columns};
+use super::{Lasso, fista};
+use crate::operator::{Direction, multiply_on_device};
+use crate::solver::{Limits, Method, Outcomes, Problem, Scaled};
+
+const METHOD: Method =
+    Method { name: "FISTA", divergence_advice: "use a smaller step, or let it choose its own" };
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Penalty {
+    Lambda(f64),
+    /// A fraction of λ_max.
+    Ratio(f64),
+}
+
+impl Penalty {
+    fn lambda(self, lambda_max: f64) -> f64 {
+        match self {
+            Self::Lambda(lambda) => lambda,
+            Self::Ratio(ratio) => ratio * lambda_max,
+        }
+    }
+}
+
+/// One signal's problem.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a, T> {
+    pub y: &'a [T],
+    pub penalty: Penalty,
+    pub start: Option<&'a [T]>,
+    pub tolerance: f64,
+}
+
+/// The same in the solver's units.
+pub(super) struct Goal<T> {
+    pub lambda: f64,
+    pub lambda_max: f64,
+    pub start: Option<Vec<T>>,
+    pub tolerance: f64,
+    /// Aᵀy, which gave λ_max, and from which working sets start.
+    pub correlation: Vec<T>,
+}
+
+impl Lasso {
+    /// A solver that takes its penalties and tolerances from its tasks.
+    pub(crate) fn for_tasks(limits: Limits) -> Self {
+        Self { limits, ..Self::new(1.0) }
+    }
+
+    #[inline(never)]
+    pub(crate) fn solve_tasks<T: Real>(
+        &self,
+        device: &Device,
+        scaled: &Scaled<'_, T>,
+        tasks: &[Task<'_, T>],
+    ) -> Outcomes<T> {
+        let batch: Vec<_> = tasks.iter().map(|task| task.y).collect();
+        let mut outcomes = scaled.solve(&batch, |problem| {
+            let ys: Vec<_> = problem.ys.iter().map(Vec::as_slice).collect();
+            let correlations =
+                multiply_on_device(device, problem.operator, Direction::Adjoint, &ys)?;
+            let signals = problem.origins.iter().zip(correlations);
+            let goals: Vec<_> = signals
+                .map(|(&(place, length), correlation)| {
+                    self.goal(problem, &tasks[place], length, correlation)
+                })
+                .collect();
+            let mut outcomes = self.reach(device, problem, &goals)?;
+            for ((outcome, goal), &(place, length)) in
+                outcomes.iter_mut().zip(&goals).zip(&problem.origins)
+            {
+                let lambda = tasks[place].penalty.lambda(goal.lambda_max * length);
+                outcome.iter_mut().for_each(|found| found.lambda = Some(lambda));
+            }
+            Ok(outcomes)
+        })?;
+        // Measurements of 0 never reach a solver.
+        for (outcome, task) in outcomes.iter_mut().zip(tasks) {
+            let Ok(found) = outcome else { continue };
+            found.gap.get_or_insert(0.0);
+            found.lambda.get_or_insert(task.penalty.lambda(0.0));
+        }
+        Ok(outcomes)
+    }
+
+    fn goal<T: Real>(
+        &self,
+        problem: &Problem<'_, T>,
+        task: &Task<'_, T>,
+        length: f64,
+        correlation: Vec<T>,
+    ) -> Goal<T> {
+        let lambda_max = gap::peak(&correlation, self.nonnegative);
+        let lambda = match task.penalty {
+            Penalty::Lambda(lambda) => lambda / length,
+            Penalty::Ratio(ratio) => ratio * lambda_max,
+        };
+        let estimate = |(value, scale): (&T, &T)| {
+            let estimate = T::of(value.widen() / length / scale.widen());
+            if estimate.is_finite() && !(self.nonnegative && estimate < T::zero()) {
+                estimate
+            } else {
+                T::zero()
+            }
+        };
+        let start =
+            task.start.map(|start| start.iter().zip(problem.scales).map(estimate).collect());
+        let goal = Goal { lambda, lambda_max, start, tolerance: task.tolerance, correlation };
+        if lambda < lambda_max {
+            return goal;
+        }
+        // The answer is 0. Any λ well clear of λ_max gives that exactly, whatever the rounding.
+        Goal { lambda: if lambda_max > 0.0 { 2.0 * lambda_max } else { 1.0 }, start: None, ..goal }
+    }
+
+    fn reach<T: Real>(
+        &self,
+        device: &Device,
+        problem: &Problem<'_, T>,
+        goals: &[Goal<T>],
+    ) -> Outcomes<T> {
+        let judges = |new: fn(&Goal<T>) -> GapJudge| goals.iter().map(new).collect();
+        let (limits, fista_judges) = (&self.limits, || judges(GapJudge::for_fista));
+        device.dispatch(
+            |gpu| {
+                limits.solve(&METHOD, fista_judges(), fista::OnGpu::new(gpu, problem, goals, self)?)
+            },
+            || match Columns::of(problem.operator)
+                .filter(|_| self.working_sets && self.step.is_none())
+            {
+                Some(columns) => {
+                    let rounds =
+                        working_set::Rounds::new(problem, columns, goals, self.nonnegative)?;
+                    limits.solve(&METHOD, judges(GapJudge::for_working_sets), rounds)
+                }
+                None => {
+                    limits.solve(&METHOD, fista_judges(), fista::OnCpu::new(problem, goals, self)?)
+                }
+            },
+        )
+    }
+}

@@ -1,0 +1,48 @@
+//! The order in which vertices take turns: a greedy colouring, in which no neighbours are alike.
+
+use ptx_launch::Resident;
+use rayon::prelude::*;
+
+use crate::NONE;
+use crate::graph::Csr;
+
+#[derive(Clone, Debug)]
+pub(super) struct Colours {
+    /// Where each colour's vertices start, and where the last's end.
+    pub offsets: Vec<u32>,
+    pub vertices: Vec<u32>,
+    pub resident: Resident,
+}
+
+/// Spreads numbers about, one-to-one.
+pub(super) fn scramble(vertex: u32) -> u32 {
+    let x = (vertex ^ vertex >> 16).wrapping_mul(0x9E37_79B1);
+    (x ^ x >> 15).wrapping_mul(0x85EB_CA6B)
+}
+
+impl Colours {
+    pub fn new(rows: &Csr) -> Self {
+        let mut order: Vec<u32> = (0..rows.rows() as u32).collect();
+        order.par_sort_unstable_by_key(|&vertex| scramble(!vertex));
+        // For each colour, the latest vertex that found it on a neighbour.
+        let (mut colours, mut barred_for) = (vec![NONE; rows.rows()], Vec::new());
+        for vertex in order {
+            let taken = rows.row(vertex as usize).iter().map(|&next| colours[next as usize]);
+            taken
+                .filter(|&colour| colour != NONE)
+                .for_each(|colour| barred_for[colour as usize] = vertex);
+            let free =
+                barred_for.iter().position(|&barred| barred != vertex).unwrap_or(barred_for.len());
+            barred_for.resize(barred_for.len().max(free + 1), NONE);
+            colours[vertex as usize] = free as u32;
+        }
+        let members = || (0..).zip(&colours).map(|(vertex, &colour)| (colour, vertex, 1.0));
+        let Csr { offsets, targets, .. } = Csr::gather(vec![0; barred_for.len()], false, members);
+        Self { offsets, vertices: targets, resident: Resident::default() }
+    }
+
+    /// The vertices of each colour.
+    pub fn groups(&self) -> impl Iterator<Item = &[u32]> + Clone {
+        self.offsets.windows(2).map(|ends| &self.vertices[ends[0] as usize..ends[1] as usize])
+    }
+}
