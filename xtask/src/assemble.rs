@@ -1,9 +1,9 @@
 //! `cargo xtask assemble` and `cargo xtask inspect`
 
 use anyhow::{Context, Result, ensure};
-use ptx_launch::KernelInfo;
 use ptx_launch::ptx::{Module, Target};
 use rayon::prelude::*;
+use xtask::kernels;
 use xtask::nvidia::{Ptxas, Resources};
 
 /// The targets that CI assembles for. Only the older ptxas, which is stricter in places, knows sm_70.
@@ -18,7 +18,7 @@ pub fn every_kernel(all: bool) -> Result<()> {
         supported_targets().filter(|sm| all || COMMON_TARGETS.contains(sm)).collect();
     let mut jobs = Vec::new();
     for (kernel, &sm) in
-        bench::kernels().into_iter().flat_map(|kernel| targets.iter().map(move |sm| (kernel, sm)))
+        kernels::all().into_iter().flat_map(|kernel| targets.iter().map(move |sm| (kernel, sm)))
     {
         let module = kernel.module(sm);
         for (i, ptxas) in Ptxas::knowing(sm).take(if all { 2 } else { 1 }).enumerate() {
@@ -40,18 +40,13 @@ pub fn every_kernel(all: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn find(name: &str) -> Result<KernelInfo> {
-    let kernel = bench::kernels().into_iter().find(|kernel| kernel.name() == name);
-    kernel.with_context(|| format!("there is no kernel `{name}`"))
-}
-
 fn resources(module: &Module) -> Result<Resources> {
     let sm = module.target().sm();
     Ptxas::knowing(sm).next().context("no ptxas knows this target")?.assemble(&module.text(), sm)
 }
 
 pub fn list(name: &str, sm: u32) -> Result<()> {
-    let module = find(name)?.module(sm);
+    let module = kernels::find(name)?.module(sm);
     let sm = module.target().sm();
     let ptxas = Ptxas::knowing(sm).next().context("no ptxas knows this target")?;
     print!("{}", ptxas.disassemble(&module.text(), sm)?);
@@ -64,8 +59,7 @@ pub fn inspect(name: Option<&str>, sm: u32) -> Result<()> {
             "{:<36}{:>8}{:>8}{:>8}{:>7}{:>8}{:>11}{:>8}",
             "entry", "version", "target", "params", "block", "shared", "registers", "spills"
         );
-        let modules: Vec<Module> =
-            bench::kernels().iter().map(|kernel| kernel.module(sm)).collect();
+        let modules: Vec<Module> = kernels::all().iter().map(|kernel| kernel.module(sm)).collect();
         for (module, used) in
             modules.iter().zip(modules.par_iter().map(resources).collect::<Result<Vec<_>>>()?)
         {
@@ -79,7 +73,7 @@ pub fn inspect(name: Option<&str>, sm: u32) -> Result<()> {
         }
         return Ok(());
     };
-    let module = find(name)?.module(sm);
+    let module = kernels::find(name)?.module(sm);
     let parameters: Vec<_> =
         module.parameters().map(|(name, ty)| format!("{name}: {ty}")).collect();
     let ([x, y], Resources { registers, spilled_bytes }) =

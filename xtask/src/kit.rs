@@ -1,10 +1,11 @@
 //! `cargo xtask gpu-kit`
 
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use xtask::{run, workspace};
+use serde_json::json;
+use xtask::{build_programs, kernels, output_of, run, workspace};
 
 const MOST_BYTES: u64 = 40_000_000;
 
@@ -14,20 +15,14 @@ const SCRIPT: &str = r#"#!/bin/sh
 exec "$(dirname "$0")/gpu-kit" run "$@"
 "#;
 
-fn commit() -> Option<String> {
+fn commit() -> Result<String> {
     let arguments = ["describe", "--always", "--abbrev=12", "--dirty", "--exclude=*"];
-    let output = Command::new("git").args(arguments).current_dir(workspace()).output().ok()?;
-    String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+    let named = output_of(Command::new("git").args(arguments).current_dir(workspace()));
+    Ok(named.context("git cannot name the commit")?.trim().to_owned())
 }
 
 pub fn build() -> Result<()> {
-    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
-    // The examples bring in the tests' features, so that what the tests built is not built again.
-    run(Command::new(cargo)
-        .args(["build", "--release", "--workspace", "--bins", "--examples"])
-        .current_dir(workspace()))?;
-    // This program came from the same profile, so its neighbours are the ones just built.
-    let built = env::current_exe()?.with_file_name("");
+    let built = build_programs()?;
     let kit = workspace().join("target/gpu-kit");
     if kit.exists() {
         fs::remove_dir_all(&kit)?;
@@ -39,7 +34,8 @@ pub fn build() -> Result<()> {
         bytes += kit.join(program).metadata()?.len();
     }
     ensure!(bytes < MOST_BYTES, "the kit has {bytes} bytes, and must stay under {MOST_BYTES}");
-    fs::write(kit.join("COMMIT"), commit().context("git cannot name the commit")?)?;
+    let build = json!({"commit": commit()?, "kernels": kernels::hashes()});
+    fs::write(kit.join("build.json"), format!("{build:#}\n"))?;
     fs::write(kit.join("run.sh"), SCRIPT)?;
     run(Command::new("chmod").arg("+x").arg(kit.join("run.sh")))?;
     println!(

@@ -7,7 +7,6 @@ mod hardware;
 mod kit;
 mod package;
 mod peers;
-mod results;
 mod snapshots;
 mod targets;
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{run, workspace};
+use crate::{output_of, run, workspace};
 
 const PACKAGES: [&str; 4] = [
     "nvidia-cuda-nvcc==13.5.37",
@@ -44,14 +44,6 @@ pub fn install() -> Result<()> {
             .args(PACKAGES))?;
     }
     programs().try_for_each(|path| run(Command::new("chmod").arg("+x").arg(path?)))
-}
-
-/// All that a tool prints, which is the error if it fails.
-fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
-    let log = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
-    ensure!(output.status.success(), "{}", log.trim());
-    Ok(log.into_owned())
 }
 
 /// A release of NVIDIA's assembler. Neither knows every target.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xtask::{run, workspace};
+use xtask::{output_of, run, workspace};
 
 const PUBLISHED: [&str; 7] =
     ["ptx-header", "ptx-sim", "ptx-launch", "graphalg", "compressed-sensing", "formats", "cli"];
@@ -30,20 +30,10 @@ fn target() -> PathBuf {
 
 /// Every step shares one folder of unoptimised builds, which is kept for the next run.
 fn cargo(folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO"));
-    command.args(arguments).current_dir(folder).env("CARGO_TARGET_DIR", target());
+    let mut command = xtask::cargo(arguments);
+    command.current_dir(folder).env("CARGO_TARGET_DIR", target());
     command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "0");
     command
-}
-
-fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    ensure!(
-        output.status.success(),
-        "{command:?} failed: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn unpack(scratch: &Path) -> Result<()> {
@@ -82,7 +72,7 @@ fn try_new_project(scratch: &Path) -> Result<()> {
             "[package]\nname = \"newcomer\"\nedition = \"2024\"\n[dependencies]\n{needs}[patch.crates-io]\n{patches}"
         ),
     )?;
-    let tree = output_of(&mut cargo(&project, &["tree", "--prefix", "none"]))?;
+    let tree = output_of(&mut cargo(&project, &["tree", "--quiet", "--prefix", "none"]))?;
     for name in tree.lines().filter_map(|line| line.split(' ').next()) {
         ensure!(!ONLY_FOR_THE_PROGRAM.contains(&name), "a library user would compile {name}");
     }
@@ -98,15 +88,15 @@ fn try_installing(scratch: &Path) -> Result<()> {
     ))?;
     fs::write(scratch.join("graph.txt"), "ann bob\ncy bob\n")?;
     let mut program = Command::new(scratch.join("bin/sparsewarp"));
-    let ranks =
-        output_of(program.args(["pagerank", "graph.txt", "--top", "1"]).current_dir(scratch))?;
+    let ranks = output_of(
+        program.args(["pagerank", "graph.txt", "--top", "1", "--quiet"]).current_dir(scratch),
+    )?;
     ensure!(ranks.starts_with("vertex,score\nbob,0.57"), "the installed program printed {ranks}");
     Ok(())
 }
 
 pub fn check() -> Result<()> {
-    let mut package = cargo(workspace(), &["package", "--allow-dirty", "--locked"]);
-    run(package.args(PUBLISHED.iter().flat_map(|name| ["--package", name])))?;
+    run(&mut cargo(workspace(), &["package", "--workspace", "--allow-dirty", "--locked"]))?;
     let scratch = tempfile::tempdir()?;
     unpack(scratch.path())?;
     try_new_project(scratch.path())?;

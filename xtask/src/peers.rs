@@ -1,12 +1,12 @@
 //! `cargo xtask bench`: builds our contender, installs the peers, and starts the comparison.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
-use xtask::{run, workspace};
+use xtask::{build_programs, run, workspace};
 
 /// A Python that has the peers. They are installed again only when their list changes.
 fn python_with(requirements: &Path, venv: &Path) -> Result<PathBuf> {
@@ -23,16 +23,12 @@ fn python_with(requirements: &Path, venv: &Path) -> Result<PathBuf> {
 pub fn compare(arguments: &[OsString]) -> Result<()> {
     let (scripts, kept) =
         (workspace().join("crates/bench/peers"), workspace().join("target/peers"));
-    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
-    run(Command::new(cargo)
-        .args(["build", "--release", "--quiet", "--package", "bench", "--bin", "contender"])
-        .current_dir(workspace()))?;
+    let contender = build_programs()?.join("contender");
     let python = python_with(&scripts.join("requirements.txt"), &kept.join("venv"))?;
     let status = Command::new(&python)
         .arg(scripts.join("compare.py"))
         .arg("--program")
-        // This program came from the same profile, so its neighbour is the one just built.
-        .arg(env::current_exe()?.with_file_name("contender"))
+        .arg(contender)
         .arg("--inputs")
         .arg(kept.join("inputs"))
         .args(arguments)

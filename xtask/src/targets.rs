@@ -1,14 +1,9 @@
 //! `cargo xtask targets`: the tests of sensing results that are too slow for CI.
 
-use std::env;
-use std::process::Command;
-
 use anyhow::Result;
-use xtask::{run, workspace};
+use xtask::{cargo, run};
 
 pub fn reproduce() -> Result<()> {
-    run(Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["test", "--release", "--quiet", "--test", "cli", "in_full::", "--"])
-        .args(["--ignored", "--nocapture", "--test-threads", "1"])
-        .current_dir(workspace()))
+    let mut tests = cargo(&["test", "--release", "--quiet", "--test", "cli", "in_full::", "--"]);
+    run(tests.args(["--ignored", "--nocapture", "--test-threads", "1"]))
 }

@@ -66,7 +66,7 @@ fn each_instruction_raises_the_floor_as_far_as_it_must() {
 #[test]
 #[ignore = "needs `cargo xtask tools`"]
 fn each_kernel_needs_exactly_the_version_that_it_claims() {
-    bench::kernels()
+    xtask::kernels::all()
         .par_iter()
         .for_each(|kernel| check_floor(&kernel.module(Target::OLDEST_SUPPORTED_SM)));
 }
@@ -74,7 +74,7 @@ fn each_kernel_needs_exactly_the_version_that_it_claims() {
 /// So simulating a kernel for one target covers them all.
 #[test]
 fn only_the_header_depends_on_the_target() {
-    for kernel in bench::kernels() {
+    for kernel in xtask::kernels::all() {
         let body = |sm| kernel.ptx(sm).strip_prefix(&ptx_header(sm)).map(str::to_owned);
         assert!(
             body(90).is_some() && Target::all().all(|target| body(target.sm()) == body(90)),

@@ -85,7 +85,7 @@ fn every_opcode_of_every_kernel_behaves_as_compiled_c_expects() {
     cooperation::check(&mut suite);
 
     let mut uncovered = BTreeSet::new();
-    for kernel in bench::kernels() {
+    for kernel in xtask::kernels::all() {
         let text = kernel.ptx(90);
         assert!(opcodes(&text).count() > 10);
         uncovered.extend(

@@ -6,15 +6,16 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use bench::record::{FORMAT_VERSION, kernel_hash};
-use bench::targets::TARGETS;
-use bench::{Size, kernels, workloads};
+use bench::{Size, workloads};
 use ptx_launch::Gpu;
 use ptx_launch::ptx::Target;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::peer;
 use crate::step::{NOT_REACHED, Step};
+
+/// Raise this when a field changes its meaning, and let `cargo xtask hardware` read both versions.
+const FORMAT_VERSION: u64 = 1;
 
 fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
     let output = Command::new(program)
@@ -94,10 +95,8 @@ pub fn all_steps(
 ) -> Result<ExitCode> {
     let deadline = Instant::now() + Duration::from_secs(seconds.min(86_400));
     let folder = env::current_exe()?.with_file_name("");
-    let hashes: Map<_, _> = kernels()
-        .iter()
-        .map(|kernel| (kernel.name(), kernel_hash(kernel, gpu.sm()).into()))
-        .collect();
+    let build = fs::read(folder.join("build.json")).context("cannot read the kit's build.json")?;
+    let build: Value = serde_json::from_slice(&build)?;
     let mut record = json!({
         "format_version": FORMAT_VERSION,
         "kind": if gpu.is_simulated() { "simulated" } else { "hardware" },
@@ -107,17 +106,15 @@ pub fn all_steps(
         "driver": output_of("nvidia-smi", &["--query-gpu=driver_version", "--format=csv,noheader"]).filter(|_| !gpu.is_simulated()),
         "cuda_version": gpu.cuda_version(),
         "cpu_threads": rayon::current_num_threads(),
-        "commit": fs::read_to_string(folder.join("COMMIT")).ok().as_deref().map(str::trim),
+        "commit": build["commit"],
         "unix_time": SystemTime::UNIX_EPOCH.elapsed()?.as_secs(),
         "finished": false,
-        "kernels": hashes,
-        "targets": [],
+        "kernels": build["kernels"],
         "steps": [],
     });
     let mut outcomes = if resume { finished_steps(path, &record)? } else { Vec::new() };
     let save = |record: &mut Value, outcomes: &[Value]| {
         record["steps"] = outcomes.into();
-        record["targets"] = TARGETS.iter().map(|target| target.entry(record)).collect();
         let draft = path.with_extension("part");
         let saved =
             fs::write(&draft, format!("{record:#}\n")).and_then(|()| fs::rename(&draft, path));

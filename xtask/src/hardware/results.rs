@@ -1,9 +1,9 @@
 //! The times in a record of the GPU kit, as Markdown tables.
 
-use bench::record::{result, seconds};
-use bench::targets::TARGETS;
-use bench::workloads;
 use serde_json::Value;
+
+use super::steps::{of_kind, seconds};
+use super::targets::TARGETS;
 
 fn milliseconds(seconds: Option<f64>) -> String {
     seconds.map_or(String::new(), |seconds| format!("{:.3}", 1e3 * seconds))
@@ -26,13 +26,11 @@ pub fn targets(record: &Value) -> String {
 pub fn times(record: &Value) -> String {
     let mut table =
         "| Workload | GPU, ms | Baseline | PyTorch | CPU |\n|---|--:|--:|--:|--:|\n".to_owned();
-    for name in workloads().iter().map(|workload| workload.name) {
+    for (name, timed) in of_kind(record, "time") {
         let [ours, baseline, peer] = ["time", "baseline", "peer"]
             .map(|step| milliseconds(seconds(record, &format!("{step} {name}"))));
-        if let Some(timed) = result(record, &format!("time {name}")) {
-            let cpu = milliseconds(timed["cpu_seconds"].as_f64());
-            table += &format!("| {name} | {ours} | {baseline} | {peer} | {cpu} |\n");
-        }
+        let cpu = milliseconds(timed["cpu_seconds"].as_f64());
+        table += &format!("| {name} | {ours} | {baseline} | {peer} | {cpu} |\n");
     }
     table
 }
@@ -49,9 +47,8 @@ fn verdict(cases: &Value) -> Option<String> {
 pub fn sweeps(record: &Value) -> String {
     let mut table =
         "| Constant | Workload | In use | Fastest | Gain |\n|---|---|--:|--:|--:|\n".to_owned();
-    for name in workloads().iter().map(|workload| workload.name) {
-        let swept = result(record, &format!("sweep {name}")).and_then(Value::as_object);
-        for (constant, cases) in swept.into_iter().flatten() {
+    for (name, swept) in of_kind(record, "sweep") {
+        for (constant, cases) in swept.as_object().into_iter().flatten() {
             table.extend(
                 verdict(cases).map(|verdict| format!("| {constant} | {name} | {verdict} |\n")),
             );

@@ -1,8 +1,8 @@
 //! The speeds that we aim for on an H100, in `f32` and device time, and how a record shows them.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::record::{result, seconds};
+use super::steps::{result, seconds};
 
 /// A figure, and the value that it should reach.
 pub struct Target {
@@ -93,21 +93,12 @@ impl Target {
         self.measured(record)
             .map_or("unmeasured", |figure| if meets(figure) { "met" } else { "missed" })
     }
-
-    /// Its entry in a record.
-    pub fn entry(&self, record: &Value) -> Value {
-        json!({
-            "job": self.job,
-            "goal_on_h100": self.goal,
-            "unit": self.unit,
-            "measured": self.measured(record),
-            "status": self.status(record),
-        })
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn record(kind: &str, gpu: &str) -> Value {
@@ -145,7 +136,7 @@ mod tests {
     #[test]
     fn each_target_reads_steps_that_the_kit_has() {
         let kinds = |name| [format!("time {name}"), format!("peer {name}")];
-        let names = crate::workloads().into_iter().flat_map(|workload| kinds(workload.name));
+        let names = bench::workloads().into_iter().flat_map(|workload| kinds(workload.name));
         let steps = names.chain(["bandwidth".to_owned()]).map(|name| {
             json!({"name": name, "status": "passed", "result": {"work": 1, "gpu_device_seconds": 1}})
         });

@@ -1,16 +1,22 @@
 //! `cargo xtask hardware`: the records of runs on real GPUs, and the table of architectures.
 
+mod results;
+mod steps;
+mod targets;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bench::record::{FORMAT_VERSION, kernel_hash};
 use ptx_launch::ptx::Target;
 use serde_json::Value;
-use xtask::workspace;
+use xtask::{kernels, workspace};
 
 use crate::assemble::{COMMON_TARGETS, supported_targets};
-use crate::{generated, results};
+use crate::generated;
+
+/// The newest version of a record that can be read.
+const FORMAT_VERSION: u64 = 1;
 
 struct Record {
     sm: u32,
@@ -48,9 +54,9 @@ impl Record {
 
     /// The kernels whose text is not what ran, new ones included.
     fn changed_kernels(&self) -> Vec<String> {
-        let kernels = bench::kernels().into_iter();
-        kernels
-            .filter(|kernel| self.json["kernels"][kernel.name()] != kernel_hash(kernel, self.sm))
+        kernels::all()
+            .into_iter()
+            .filter(|kernel| self.json["kernels"][kernel.name()] != kernels::hash(kernel))
             .map(|kernel| kernel.name())
             .collect()
     }
@@ -103,18 +109,14 @@ pub fn update(import: Option<&Path>, check: bool) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Map, json};
+    use serde_json::json;
 
     use super::*;
 
     fn record(change: impl FnOnce(&mut Value)) -> Result<Record> {
-        let hashes: Map<_, _> = bench::kernels()
-            .iter()
-            .map(|kernel| (kernel.name(), kernel_hash(kernel, 80).into()))
-            .collect();
         let mut json = json!({
             "format_version": 1, "kind": "hardware", "gpu": "Example", "sm": 80, "commit": "abc", "finished": true,
-            "kernels": hashes, "steps": [{"status": "passed"}, {"status": "failed"}],
+            "kernels": kernels::hashes(), "steps": [{"status": "passed"}, {"status": "failed"}],
         });
         change(&mut json);
         Record::parse(&json.to_string())
