@@ -207,6 +207,10 @@ fn relax_tile<'k, T: Real>(
 ) {
     // In `f64` the cells take half of the registers, and a vector of pivots would spill on sm_120.
     let pivots = if size_of::<T>() == 4 { Ptr::<T>::VECTOR } else { 1 };
+    if size_of::<T>() == 4 {
+        // Two blocks just fit. Left to guess, ptxas misses that on sm_80, and 12.9 spills on sm_120.
+        k.resident_blocks(2);
+    }
     let tile = Tile::new(round, row, column);
     let (left, right) = (Tile::new(round, row, round.pivot), Tile::new(round, round.pivot, column));
     let (to_pivots, from_pivots) = (k.shared::<T>(TILE * DEPTH), k.shared::<T>(DEPTH * TILE));
