@@ -93,6 +93,10 @@ impl Picture {
             )));
         }
         let mut reader = decoder.read_info().map_err(damaged)?;
+        // The decoder would panic on such a palette.
+        if reader.info().palette.as_ref().is_some_and(|palette| !palette.len().is_multiple_of(3)) {
+            return Err(Error::Invalid("the PNG file's palette ends inside a colour".into()));
+        }
         let (colour, depth) = reader.output_color_type();
         let (channels, width) = (colour.samples(), depth as usize / 8);
         let needed = pixels.saturating_mul(channels * (width + size_of::<f64>()));

@@ -49,6 +49,11 @@ fn faults_name_their_cause() {
     assert_fails(Picture::read(&flipped[..]), "damaged");
     assert_fails(Picture::read(&b"1,2"[..]), "not a PNG");
 
+    for (len, message) in [(4, "inside a colour"), (767, "inside a colour"), (771, "damaged")] {
+        let file = png(ColorType::Indexed, BitDepth::Eight, &vec![9; len], &[0, 0]);
+        assert_fails(Picture::read(&file[..]), message);
+    }
+
     let mut boastful = Vec::new();
     drop(png::Encoder::new(&mut boastful, 50_000, 40_000).write_header());
     assert_fails(Picture::read(&boastful[..]), "cannot hold a 40000×50000 picture");
