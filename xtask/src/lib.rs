@@ -6,7 +6,7 @@ pub mod nvidia;
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,12 +22,17 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// All that a command prints, which is the error if it fails.
-pub fn output_of(command: &mut Command) -> Result<String> {
+/// Runs a command and keeps what it prints, which is the error if it fails.
+fn captured(command: &mut Command) -> Result<Output> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     let log = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
     ensure!(output.status.success(), "{}", log.trim());
-    Ok(log.into_owned())
+    Ok(output)
+}
+
+/// A command's standard output.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8(captured(command)?.stdout)?)
 }
 
 /// Cargo, at the root of the checkout.

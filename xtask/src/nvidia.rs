@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{output_of, run, workspace};
+use crate::{captured, output_of, run, workspace};
 
 const PACKAGES: [&str; 4] = [
     "nvidia-cuda-nvcc==13.5.37",
@@ -88,7 +88,8 @@ impl Ptxas {
         fs::write(folder.join("kernel.ptx"), text)?;
         let target = format!("sm_{sm}");
         let arguments = ["--verbose", "--gpu-name", &target, "-o", "kernel.cubin", "kernel.ptx"];
-        output_of(Command::new(self.path()?).current_dir(folder).args(arguments))
+        let output = captured(Command::new(self.path()?).current_dir(folder).args(arguments))?;
+        Ok(String::from_utf8(output.stderr)?)
     }
 
     /// The machine code of a module, as nvdisasm lists it.

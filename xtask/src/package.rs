@@ -72,7 +72,7 @@ fn try_new_project(scratch: &Path) -> Result<()> {
             "[package]\nname = \"newcomer\"\nedition = \"2024\"\n[dependencies]\n{needs}[patch.crates-io]\n{patches}"
         ),
     )?;
-    let tree = output_of(&mut cargo(&project, &["tree", "--quiet", "--prefix", "none"]))?;
+    let tree = output_of(&mut cargo(&project, &["tree", "--prefix", "none"]))?;
     for name in tree.lines().filter_map(|line| line.split(' ').next()) {
         ensure!(!ONLY_FOR_THE_PROGRAM.contains(&name), "a library user would compile {name}");
     }
@@ -88,9 +88,8 @@ fn try_installing(scratch: &Path) -> Result<()> {
     ))?;
     fs::write(scratch.join("graph.txt"), "ann bob\ncy bob\n")?;
     let mut program = Command::new(scratch.join("bin/sparsewarp"));
-    let ranks = output_of(
-        program.args(["pagerank", "graph.txt", "--top", "1", "--quiet"]).current_dir(scratch),
-    )?;
+    let ranks =
+        output_of(program.args(["pagerank", "graph.txt", "--top", "1"]).current_dir(scratch))?;
     ensure!(ranks.starts_with("vertex,score\nbob,0.57"), "the installed program printed {ranks}");
     Ok(())
 }
