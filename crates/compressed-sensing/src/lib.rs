@@ -33,6 +33,7 @@
 mod amp;
 mod basis_pursuit;
 mod completion;
+pub mod complex;
 mod correlate;
 mod error;
 mod fourier;
@@ -41,6 +42,7 @@ mod iht;
 mod lasso;
 mod linalg;
 mod memory;
+pub mod mri;
 mod operator;
 mod partial_svd;
 mod precompiled;

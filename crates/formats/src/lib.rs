@@ -3,7 +3,7 @@
 //! | File | Read with | Write with |
 //! |---|---|---|
 //! | A graph in any [`GraphFormat`] | [`GraphReader`] | |
-//! | `.npy`, delimited text, Matrix Market, SciPy's sparse `.npz` | [`ArrayReader`] | [`write_npy`] |
+//! | `.npy`, delimited text, Matrix Market, SciPy's sparse `.npz` | [`ArrayReader`] | [`write_npy`], [`write_complex_npy`] |
 //! | `.npz` | [`read_npz`] | [`write_npz`] |
 //! | PNG | [`Picture::read`] | [`Picture::write_png`] |
 //!
@@ -34,7 +34,8 @@ mod text;
 mod xml;
 
 pub use array::{
-    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_npz, write_npy, write_npz,
+    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_npz, write_complex_npy, write_npy,
+    write_npz,
 };
 pub use error::Error;
 pub use graph::{GraphFile, GraphFormat, GraphReader, IdList, VertexIds};

@@ -1,4 +1,4 @@
-//! Arrays of real numbers.
+//! Arrays of real or complex numbers.
 
 mod delimited;
 mod labels;
@@ -12,8 +12,9 @@ mod sparse;
 mod triplets;
 
 use graphalg::Real;
+use num_complex::Complex;
 
-pub use npy::write_npy;
+pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
 pub use sparse::SparseArray;
@@ -28,6 +29,8 @@ enum Values {
     Double(Vec<f64>),
     Indices(Vec<u32>),
     Booleans(Vec<bool>),
+    ComplexSingle(Vec<Complex<f32>>),
+    ComplexDouble(Vec<Complex<f64>>),
 }
 
 /// An array of any shape, in row-major order whatever the file's order was.
@@ -50,6 +53,10 @@ fn check_shape(shape: &[usize], count: usize) -> Result<()> {
         true => Ok(()),
         false => Err(Error::Invalid(format!("{count} values do not have the shape {shape:?}"))),
     }
+}
+
+fn rounded<S: Real, T: Real>(value: &Complex<S>) -> Complex<T> {
+    Complex::new(T::of(value.re.widen()), T::of(value.im.widen()))
 }
 
 impl Array {
@@ -76,7 +83,13 @@ impl Array {
 
     /// Whether the values are floats that need no more than `f32`.
     pub fn is_f32(&self) -> bool {
-        matches!(self.values, Values::Single(_))
+        matches!(self.values, Values::Single(_) | Values::ComplexSingle(_))
+    }
+
+    /// Whether the values are complex, as only [`ArrayReader::complex`] allows. Then take them
+    /// with [`to_complex`](Self::to_complex): the other methods give their real parts.
+    pub fn is_complex(&self) -> bool {
+        matches!(self.values, Values::ComplexSingle(_) | Values::ComplexDouble(_))
     }
 
     /// What was assumed in reading the file, in words for its user.
@@ -94,6 +107,8 @@ impl Array {
             Values::Double(values) => values[position],
             Values::Indices(values) => values[position].into(),
             Values::Booleans(values) => values[position].into(),
+            Values::ComplexSingle(values) => values[position].re.into(),
+            Values::ComplexDouble(values) => values[position].re,
         }
     }
 
@@ -104,6 +119,18 @@ impl Array {
             Values::Double(values) => values.iter().map(|&value| T::of(value)).collect(),
             Values::Indices(values) => values.iter().map(|&value| T::of(value.into())).collect(),
             Values::Booleans(values) => values.iter().map(|&value| T::of(value.into())).collect(),
+            Values::ComplexSingle(_) | Values::ComplexDouble(_) => {
+                self.values().map(T::of).collect()
+            }
+        }
+    }
+
+    /// The values as complex numbers, rounded to `T`.
+    pub fn to_complex<T: Real>(&self) -> Vec<Complex<T>> {
+        match &self.values {
+            Values::ComplexSingle(values) => values.iter().map(rounded).collect(),
+            Values::ComplexDouble(values) => values.iter().map(rounded).collect(),
+            _ => self.values().map(|value| T::of(value).into()).collect(),
         }
     }
 

@@ -7,8 +7,9 @@ use half::f16;
 use npyz::{
     AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder,
 };
+use num_complex::Complex;
 
-use super::{Array, Values, check_shape};
+use super::{Array, Values, check_shape, rounded};
 use crate::Error;
 use crate::error::{Result, unreadable};
 use crate::limits::{check_memory, grow};
@@ -81,6 +82,19 @@ struct Body<'r> {
 }
 
 impl Body<'_> {
+    /// As [`read`](Self::read), for values of `N` bytes that are two parts of `PART` bytes.
+    fn read_pairs<const N: usize, const PART: usize, T: Copy>(
+        self,
+        convert: impl Fn([u8; PART]) -> T,
+    ) -> Result<Vec<Complex<T>>> {
+        // Reversing a value's bytes also exchanges its parts.
+        let real = usize::from(self.big_endian);
+        self.read(|bytes: [u8; N]| {
+            let (parts, _) = bytes.as_chunks();
+            Complex::new(convert(parts[real]), convert(parts[1 - real]))
+        })
+    }
+
     /// The values in row-major order. `convert` gets little-endian bytes.
     fn read<const N: usize, T: Copy>(self, convert: impl Fn([u8; N]) -> T) -> Result<Vec<T>> {
         let (shape, count) = (self.header.shape(), self.header.len() as usize);
@@ -140,20 +154,24 @@ pub(super) fn read_member(reader: &mut dyn Read) -> Result<Member> {
             reader.take(TEXT_BYTES).read_to_end(&mut start).map_err(unreadable)?;
         }
         DType::Plain(ty) if ty.type_char() == Object => {}
-        _ => return read_values(reader, header).map(Member::Numbers),
+        _ => return read_values(reader, header, false).map(Member::Numbers),
     }
     // Without its zeros, NumPy's UTF-32 is ASCII too.
     Ok(Member::Text(start.into_iter().filter(|&byte| byte != 0).map(char::from).collect()))
 }
 
 pub(crate) fn read(reader: &mut dyn Read) -> Result<Array> {
-    let header = read_header(reader)?;
-    read_values(reader, header)
+    read_allowing(reader, false)
 }
 
-fn read_values(reader: &mut dyn Read, header: NpyHeader) -> Result<Array> {
+pub(super) fn read_allowing(reader: &mut dyn Read, complex: bool) -> Result<Array> {
+    let header = read_header(reader)?;
+    read_values(reader, header, complex)
+}
+
+fn read_values(reader: &mut dyn Read, header: NpyHeader, complex: bool) -> Result<Array> {
     use TypeChar::{Bool, Complex, Float, Int, Uint};
-    use Values::{Booleans, Double, Indices, Single};
+    use Values::{Booleans, ComplexDouble, ComplexSingle, Double, Indices, Single};
 
     let DType::Plain(ty) = header.dtype() else {
         return Err(damaged("its type is not a plain one"));
@@ -173,7 +191,9 @@ fn read_values(reader: &mut dyn Read, header: NpyHeader) -> Result<Array> {
         (Uint, 2) => Indices(body.read(|bytes| u16::from_le_bytes(bytes).into())?),
         (Uint, 4) => Indices(body.read(u32::from_le_bytes)?),
         (Uint, 8) => Double(body.read(|bytes| u64::from_le_bytes(bytes) as f64)?),
-        (Complex, _) => {
+        (Complex, 8) if complex => ComplexSingle(body.read_pairs::<8, 4, _>(f32::from_le_bytes)?),
+        (Complex, 16) if complex => ComplexDouble(body.read_pairs::<16, 8, _>(f64::from_le_bytes)?),
+        (Complex, _) if !complex => {
             return Err(Error::Invalid(format!(
                 "the array is complex (`{ty}`), and only real numbers can be read"
             )));
@@ -208,5 +228,20 @@ pub fn write_npy<T: Real>(writer: impl Write, shape: &[usize], values: &[T]) -> 
         write(writer, shape, values.map(|value| value as f32))
     } else {
         write(writer, shape, values)
+    }
+}
+
+/// As [`write_npy`], for complex values.
+pub fn write_complex_npy<T: Real>(
+    writer: impl Write,
+    shape: &[usize],
+    values: &[Complex<T>],
+) -> io::Result<()> {
+    check_shape(shape, values.len())
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
+    if size_of::<T>() == 4 {
+        write(writer, shape, values.iter().map(rounded::<T, f32>))
+    } else {
+        write(writer, shape, values.iter().map(rounded::<T, f64>))
     }
 }

@@ -133,6 +133,8 @@ pub fn write_npz(mut writer: impl Write, arrays: &[(&str, &Array)]) -> io::Resul
             Values::Double(values) => npy::write(&mut member, shape, values.iter().copied()),
             Values::Indices(values) => npy::write(&mut member, shape, values.iter().copied()),
             Values::Booleans(values) => npy::write(&mut member, shape, values.iter().copied()),
+            Values::ComplexSingle(values) => npy::write(&mut member, shape, values.iter().copied()),
+            Values::ComplexDouble(values) => npy::write(&mut member, shape, values.iter().copied()),
         }?;
         let (_, descriptor) = member.finish().map_err(io::Error::other)?;
         entry.finish(descriptor).map_err(io::Error::other)?;

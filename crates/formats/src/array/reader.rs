@@ -33,6 +33,7 @@ pub enum StoredArray {
 #[must_use]
 pub struct ArrayReader {
     pub(super) table: Options,
+    complex: bool,
 }
 
 impl ArrayReader {
@@ -75,6 +76,12 @@ impl ArrayReader {
         self
     }
 
+    /// Also accepts complex values, which are otherwise an error. See [`Array::is_complex`].
+    pub fn complex(mut self, complex: bool) -> Self {
+        self.complex = complex;
+        self
+    }
+
     /// Reads every value. Text always has two dimensions.
     pub fn read(&self, reader: impl Read) -> Result<Array> {
         match self.read_stored(reader)? {
@@ -90,7 +97,7 @@ impl ArrayReader {
     pub fn read_stored(&self, reader: impl Read) -> Result<StoredArray> {
         let mut stream = Stream::open(reader)?;
         let mut array = if npy::is_npy(&stream.start) {
-            npy::read(&mut stream.reader)?
+            npy::read_allowing(&mut stream.reader, self.complex)?
         } else if npz::is_zip(&stream.start) {
             match npz::read_matrix(stream)? {
                 Matrix::Dense(array) => array,

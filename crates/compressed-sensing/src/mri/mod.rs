@@ -1,0 +1,5 @@
+//! Magnetic resonance images from undersampled Cartesian scans with several coils.
+
+mod scan;
+
+pub use scan::Scan;
