@@ -97,6 +97,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             amp::kernels::<T>(),
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
+            lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
         ];

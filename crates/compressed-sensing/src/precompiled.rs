@@ -9,7 +9,7 @@ use ptx_launch::Real;
 
 use crate::{
     Amp, Basis, BasisPursuit, Completion, DenseMatrix, DenseView, Htp, Iht, Lasso, Omp, Operator,
-    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp,
+    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
 };
 
 fn operator<T: Real, A: Operator<T>>() {
@@ -30,6 +30,12 @@ fn in_precision<T: Real>() {
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),
+    ]);
+    black_box(&[
+        complex::DenseMatrix::<T>::from_rows as *const (),
+        complex::keep_largest::<T> as *const (),
+        complex::soft_threshold::<T> as *const (),
+        complex::solve_interleaved::<T> as *const (),
     ]);
     operator::<T, Basis<T>>();
     operator::<T, DenseMatrix<T>>();

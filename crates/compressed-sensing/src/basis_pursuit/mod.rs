@@ -11,9 +11,11 @@ mod search;
 use ptx_launch::{Device, Real};
 
 use crate::error::{Result, ensure};
-use crate::lasso::limits_after;
+use crate::lasso::{complex_kernels, limits_after};
 use crate::operator::{Direction, multiply_on_device};
-use crate::solver::{Demand, Limits, Outcomes, Scaled, Scaling, limit_options, run_methods};
+use crate::solver::{
+    Demand, Limits, Outcomes, Scaled, Scaling, limit_options, run_complex_methods, run_methods,
+};
 use crate::{Lasso, Operator, Recovery};
 use search::Search;
 
@@ -58,6 +60,11 @@ impl BasisPursuit {
         iterations: "10,000, over all the LASSO solves"
     }
     run_methods!();
+    run_complex_methods!();
+
+    fn complex_demand<T: Real>(&self) -> Demand {
+        Demand { kernels: complex_kernels::<T>(), ..self.demand::<T>() }
+    }
 
     fn demand<T: Real>(&self) -> Demand {
         let lasso = Lasso::for_tasks(self.limits.clone());

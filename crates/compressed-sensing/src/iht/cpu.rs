@@ -24,6 +24,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
 
     fn step(&mut self) -> Result<()> {
         let Self { options, batch } = self;
+        let width = batch.problem.operator.width();
         batch.correlate()?;
         if options.step.is_none() {
             // The signal holds the gradient on the support, until the commit rewrites it.
@@ -45,7 +46,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
             let step = T::of(v.control * options.step.unwrap_or(best));
             let entries = v.candidate.iter_mut().zip(&v.estimate);
             entries.for_each(|(gradient, &value)| *gradient = value + step * *gradient);
-            keep_largest_on_cpu(&mut v.candidate, options.sparsity);
+            keep_largest_on_cpu(&mut v.candidate, width, options.sparsity);
             v.commit();
         });
         batch.find_residual()?;

@@ -4,11 +4,11 @@ use ptx_launch::unstable::{Tunable, load_together};
 use ptx_launch::{Gpu, Real};
 
 use super::Iht;
-use super::kernels::{Advance, Commit, Direction, Propose, for_long_signals};
+use super::kernels::{Advance, Commit, Direction, Propose, with_selection};
 use crate::error::Result;
-use crate::operator::Support;
+use crate::operator::{Support, Width};
 use crate::solver::{Batch, DeviceBatch, GPU_STRIDE, Problem, Steps};
-use crate::top_k::{self, Selector, list_nonzeros};
+use crate::top_k::Selector;
 
 /// The longest vectors that one block goes over faster than a grid does in nine launches.
 const LONGEST_FOR_A_BLOCK: Tunable = Tunable::new("iht.block_len", 1 << 16, &[1 << 12, 1 << 18]);
@@ -20,8 +20,8 @@ pub(super) struct Iteration<'p, T> {
     options: &'p Iht,
     batch: DeviceBatch<T>,
     support: Support,
-    /// Only for signals that are too long for one block.
-    selector: Option<Selector>,
+    /// Only for signals that are complex, or too long for one block.
+    selector: Option<Selector<T>>,
     /// Whether there is a support yet, on which to measure the best step.
     started: bool,
 }
@@ -32,9 +32,10 @@ impl<'p, T: Real> Iteration<'p, T> {
         let batch = DeviceBatch::new(gpu, problem)?;
         let batch = if options.step.is_none() { batch.keeping_best()? } else { batch };
         let long = rows.max(columns) > LONGEST_FOR_A_BLOCK.on(gpu) as usize;
-        let selector = if long && signals < SIGNALS_FOR_THE_CHIP {
-            load_together(gpu, &[for_long_signals::<T>(), top_k::kernels::<T>()].concat())?;
-            Some(Selector::new(gpu, columns as u32, signals as u32)?)
+        let width = problem.operator.width();
+        let selector = if width == Width::Complex || (long && signals < SIGNALS_FOR_THE_CHIP) {
+            load_together(gpu, &with_selection::<T>(width))?;
+            Some(Selector::new(gpu, columns, width, signals)?)
         } else {
             None
         };
@@ -63,7 +64,7 @@ impl<'p, T: Real> Iteration<'p, T> {
             gpu.launch(batch.grid, Commit { v: batch.all() })?;
         }
         if batch.operator.reads_supports() {
-            list_nonzeros(gpu, &batch.estimate, support)?;
+            selector.list(&batch.estimate, support)?;
         }
         Ok(())
     }

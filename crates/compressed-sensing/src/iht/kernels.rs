@@ -4,9 +4,9 @@
 use ptx_launch::ptx::{Block, Emitter, Val};
 use ptx_launch::{Buffer, Kernel, KernelInfo, Params, Real, parameters};
 
-use crate::operator::{Places, own_list};
+use crate::operator::{Places, Width, own_list};
 use crate::solver::{Sum, Tally, Vectors, emit_commit, emit_record, enter, own, total};
-use crate::top_k::{Cut, Stretch, WIDE_BLOCK, wide_sum};
+use crate::top_k::{self, Cut, Stretch, WIDE_BLOCK, wide_sum};
 
 parameters! {
     /// Keeps the signal if it is the best so far, and puts the gradient on the support in its
@@ -146,6 +146,11 @@ pub(super) fn always<T: Real>() -> Vec<KernelInfo> {
     vec![KernelInfo::of::<Direction<T>>(), KernelInfo::of::<Advance<T>>()]
 }
 
-pub(super) fn for_long_signals<T: Real>() -> Vec<KernelInfo> {
+pub(super) fn on_a_grid<T: Real>() -> Vec<KernelInfo> {
     vec![KernelInfo::of::<Propose<T>>(), KernelInfo::of::<Commit<T>>()]
+}
+
+/// Those, and the selection between them.
+pub(super) fn with_selection<T: Real>(width: Width) -> Vec<KernelInfo> {
+    [on_a_grid::<T>(), top_k::kernels_for::<T>(width)].concat()
 }

@@ -16,8 +16,10 @@ pub use step::{iht_step, iht_step_ptx};
 
 use crate::Operator;
 use crate::error::{Result, check_sparsity, check_step};
+use crate::operator::Width;
 use crate::solver::{
-    Demand, Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods,
+    Demand, Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_complex_methods,
+    run_methods,
 };
 
 const NORMALISED: Method =
@@ -59,10 +61,17 @@ impl Iht {
 
     limit_options!(iterations for an exact fit: "1,000");
     run_methods!();
+    run_complex_methods!();
 
     fn demand<T: Real>(&self) -> Demand {
         let demand = Demand::new("IHT", kernels::always::<T>(), 32);
         Demand { products: 1.2, launches: 5, vectors: 4, ..demand }
+    }
+
+    fn complex_demand<T: Real>(&self) -> Demand {
+        let kernels =
+            [kernels::always::<T>(), kernels::with_selection::<T>(Width::Complex)].concat();
+        Demand { kernels, launches: 20, ..self.demand::<T>() }
     }
 
     #[inline(never)]
@@ -72,7 +81,7 @@ impl Iht {
         operator: &dyn Operator<T>,
         batch: &[&[T]],
     ) -> Outcomes<T> {
-        check_sparsity(self.sparsity, operator.shape().1)?;
+        check_sparsity(self.sparsity, operator.width().entries(operator.shape().1))?;
         check_step::<T>(self.step)?;
         let (method, scaling, retreats) = match self.step {
             Some(_) => (&FIXED_STEP, Scaling::None, 0),
@@ -89,5 +98,5 @@ impl Iht {
 
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
     let named = vec![KernelInfo::of::<step::IhtStep<T>>()];
-    [named, kernels::always::<T>(), kernels::for_long_signals::<T>()].concat()
+    [named, kernels::always::<T>(), kernels::on_a_grid::<T>()].concat()
 }

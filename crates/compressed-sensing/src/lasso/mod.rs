@@ -8,6 +8,7 @@
 mod fista;
 mod gap;
 mod l1;
+mod moduli;
 mod referee;
 mod regulariser;
 mod task;
@@ -22,9 +23,12 @@ pub(crate) use task::{Penalty, Task, limits_after};
 
 use crate::error::{Result, check_finite, check_len, check_step, ensure};
 use crate::memory::{bytes_of, check_memory};
-use crate::solver::{Demand, Limits, Outcomes, Scaled, Scaling, limit_options, run_methods};
+use crate::solver::{
+    Demand, Limits, Outcomes, Scaled, Scaling, limit_options, run_complex_methods, run_methods,
+};
 use crate::{Error, Operator, Recovery};
 use l1::L1;
+use moduli::Moduli;
 use referee::Progress;
 use regulariser::{Regulariser, share_scales};
 use task::Goal;
@@ -37,6 +41,10 @@ const MOST_PATH_POINTS: usize = 1_000_000;
 
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
     fista::kernels::<T, L1>()
+}
+
+pub(crate) fn complex_kernels<T: Real>() -> Vec<KernelInfo> {
+    fista::kernels::<T, Moduli>()
 }
 
 /// LASSO: the x that minimises ½‖y − Ax‖² + λ‖x‖₁.
@@ -75,7 +83,7 @@ impl Lasso {
         Self { penalty: Penalty::Ratio(ratio), ..Self::new(1.0) }
     }
 
-    /// Whether x must have no negative entry. By default it may.
+    /// Whether x must have no negative entry. By default it may. A complex x has no such order.
     pub fn nonnegative(self, nonnegative: bool) -> Self {
         Self { l1: L1 { nonnegative }, ..self }
     }
@@ -98,6 +106,11 @@ impl Lasso {
         iterations: "10,000"
     }
     run_methods!();
+    run_complex_methods!();
+
+    fn complex_demand<T: Real>(&self) -> Demand {
+        Demand { kernels: complex_kernels::<T>(), ..self.demand::<T>() }
+    }
 
     fn demand<T: Real>(&self) -> Demand {
         self.demand_of::<T>("LASSO", 1)

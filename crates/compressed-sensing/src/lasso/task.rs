@@ -2,13 +2,14 @@
 
 use ptx_launch::{Device, Observer, Real};
 
+use super::moduli::Moduli;
 use super::referee::{GapJudge, Progress};
 use super::regulariser::Regulariser;
 use super::way::Way;
 use super::{Lasso, fista, gap, working_set};
 use crate::Recovery;
-use crate::error::Result;
-use crate::operator::{Direction, multiply_on_device};
+use crate::error::{Result, ensure};
+use crate::operator::{Direction, Width, multiply_on_device};
 use crate::solver::{Limits, Method, Outcomes, Problem, Scaled, rounding};
 use crate::vector::squared_norm;
 
@@ -124,6 +125,10 @@ impl Lasso {
         scaled: &Scaled<'_, T>,
         tasks: &[Task<'_, T>],
     ) -> Outcomes<T> {
+        if scaled.operator.width() == Width::Complex {
+            ensure(!self.l1.nonnegative, "a complex signal cannot be nonnegative")?;
+            return self.solve_regularised(device, scaled, tasks, &Moduli);
+        }
         self.solve_regularised(device, scaled, tasks, &self.l1)
     }
 

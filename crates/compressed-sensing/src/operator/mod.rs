@@ -6,11 +6,13 @@ mod composed;
 mod cost;
 mod dense;
 mod norms;
+mod parts;
 mod products;
 mod restricted;
 mod sparse;
 mod subsampled;
 mod support;
+mod width;
 
 use ptx_launch::{Buffer, Device, Gpu, KernelInfo, Real};
 
@@ -18,9 +20,10 @@ pub use basis::Basis;
 pub(crate) use columns::{Columns, Combination};
 pub use composed::Composed;
 pub(crate) use cost::{CPU_BYTES_PER_SECOND, ProductCost, one_pass};
-pub(crate) use dense::Dense;
+pub(crate) use dense::{Dense, Order};
 pub use dense::{DenseMatrix, DenseView};
-pub(crate) use norms::{power_iteration, spectral_norm};
+pub(crate) use norms::{column_norms, power_iteration, spectral_norm};
+pub(crate) use parts::{Entries, OnParts, Parts};
 pub(crate) use products::{Direction, multiply_on_cpu, multiply_on_device};
 pub use products::{back_project, measure};
 pub(crate) use restricted::Restricted;
@@ -28,6 +31,7 @@ pub use sparse::SparseMatrix;
 pub(crate) use sparse::{DeviceLines, Lines, LinesView};
 pub use subsampled::Subsampled;
 pub(crate) use support::{Lists, Places, Support, VACANT, own_list};
+pub(crate) use width::Width;
 
 use crate::error::{Result, check_len, ensure};
 
@@ -77,6 +81,12 @@ pub trait Operator<T: Real>: Sync {
     /// given an estimate of the typical length, so override this if lengths differ widely.
     fn column_norms(&self) -> Result<Vec<f64>> {
         norms::column_norms(&self)
+    }
+
+    /// Whether its vectors stand for complex ones. Other crates cannot name the result.
+    #[doc(hidden)]
+    fn width(&self) -> Width {
+        Width::Real
     }
 
     /// Other crates cannot name the result, so only this crate's operators have shortcuts.
@@ -129,6 +139,10 @@ macro_rules! forward_through {
                 A::column_norms(self)
             }
 
+            fn width(&self) -> Width {
+                A::width(self)
+            }
+
             fn structure(&self) -> Structure<'_, T> {
                 A::structure(self)
             }
@@ -163,6 +177,8 @@ pub enum Structure<'a, T> {
     Sparse(&'a SparseMatrix<T>),
     /// One of those two, centred or weighted.
     Columns(Columns<'a, T>),
+    /// A complex operator that is made of a real one.
+    Parts(Parts<'a, T>),
     /// AAᵀ = I.
     OrthonormalRows,
 }
@@ -224,7 +240,7 @@ pub trait GpuOperator<T> {
     }
 }
 
-fn check_operands<T>((rows, columns): (usize, usize), x: &[T], y: &[T]) -> Result<()> {
+pub(crate) fn check_operands<T>((rows, columns): (usize, usize), x: &[T], y: &[T]) -> Result<()> {
     check_len("x", x, columns)?;
     check_len("y", y, rows)
 }
@@ -238,6 +254,7 @@ fn check_buffers<T: Real>(signals: u32, buffers: &[(&Buffer<T>, u32)]) -> Result
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
     let groups = [
         dense::kernels::<T>(),
+        parts::kernels::<T>(),
         sparse::kernels::<T>(),
         subsampled::kernels::<T>(),
         basis::kernels::<T>(),

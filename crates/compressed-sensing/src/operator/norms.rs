@@ -14,12 +14,13 @@ const POWER_ITERATIONS: usize = 30;
 /// Power iteration approaches the norm from below.
 const POWER_MARGIN: f64 = 1.03;
 
+/// One for each entry of a signal, whatever its width.
 #[inline(never)]
 pub(crate) fn column_norms<T: Real>(operator: &dyn Operator<T>) -> Result<Vec<f64>> {
-    let (rows, columns) = operator.shape();
+    let ((rows, columns), width) = (operator.shape(), operator.width());
     let (mut x, mut y) = (vec![T::zero(); columns], vec![T::zero(); rows]);
-    let mut norms = vec![0.0f64; columns];
-    if rows.min(columns) > EXACT_PRODUCTS {
+    let mut norms = vec![0.0f64; width.entries(columns)];
+    if width.entries(rows.min(columns)) > EXACT_PRODUCTS {
         // For random signs, the mean of ‖Ax‖² is the sum of the squared lengths.
         let mut total = 0.0f64;
         for seed in 0..PROBES {
@@ -28,18 +29,20 @@ pub(crate) fn column_norms<T: Real>(operator: &dyn Operator<T>) -> Result<Vec<f6
         }
         norms.fill(total / (PROBES as f64 * columns as f64).sqrt());
     } else if rows < columns {
-        for i in 0..rows {
+        for i in (0..rows).step_by(width.values(1)) {
             y[i] = T::one();
             operator.apply_adjoint(&y, &mut x)?;
             y[i] = T::zero();
-            norms.iter_mut().zip(&x).for_each(|(norm, entry)| *norm = norm.hypot(entry.widen()));
+            for (norm, entry) in norms.iter_mut().zip(x.chunks(width.values(1))) {
+                *norm = entry.iter().fold(*norm, |norm, part| norm.hypot(part.widen()));
+            }
         }
     } else {
-        for j in 0..columns {
+        for (length, j) in norms.iter_mut().zip((0..).step_by(width.values(1))) {
             x[j] = T::one();
             operator.apply(&x, &mut y)?;
             x[j] = T::zero();
-            norms[j] = norm(&y);
+            *length = norm(&y);
         }
     }
     if let Structure::OrthonormalRows = operator.structure() {

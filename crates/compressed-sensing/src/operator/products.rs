@@ -122,6 +122,9 @@ pub(crate) fn multiply_on_cpu<T: Real>(
     direction: Direction,
     mut pairs: Vec<(&[T], &mut [T])>,
 ) -> Result<()> {
+    if let Structure::Parts(parts) = operator.structure() {
+        return parts.multiply(direction, pairs);
+    }
     if let Structure::Dense(matrix) = operator.structure()
         && matrix.multiply_together(direction, &mut pairs)
     {

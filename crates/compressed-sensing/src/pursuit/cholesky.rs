@@ -12,6 +12,7 @@
 use ptx_launch::ptx::{Block, Emitter, Ptr, Val, WARP};
 use ptx_launch::{Buffer, Kernel, KernelInfo, Params, Real, parameters};
 
+use super::factors::{Enlarge, Factors};
 use super::gpu::FitState;
 use super::kernels::{Fit, enter_fit};
 use crate::error::Result;
@@ -27,21 +28,26 @@ const MOST_VALUES: usize = 1 << 26;
 const IN_FLIGHT: u32 = 8;
 
 pub(super) struct Cholesky<T> {
-    /// For each signal a square of `room` rows, with W below the diagonal and Wᵀ above.
-    factors: Buffer<T>,
-    room: u32,
+    /// Each has W below the diagonal and Wᵀ above.
+    factors: Factors<T>,
+    most_atoms: u32,
     atoms: u32,
     gradient_parts: Buffer<T>,
     overlaps: Buffer<T>,
 }
 
 impl<T: Real> Cholesky<T> {
-    pub fn new(batch: &DeviceBatch<T>, most_atoms: usize, signals: usize) -> Result<Self> {
+    /// The factors start with room for the atoms expected, and double when they need to.
+    pub fn new(
+        batch: &DeviceBatch<T>,
+        [expected, most]: [usize; 2],
+        signals: usize,
+    ) -> Result<Self> {
         let (gpu, len) = (&batch.gpu, batch.estimate.len());
-        let room = most_atoms.min(MOST_ATOMS).min((MOST_VALUES / signals).isqrt());
+        let most = most.min(MOST_ATOMS).min((MOST_VALUES / signals).isqrt());
         Ok(Self {
-            factors: gpu.allocate(room * room * signals)?,
-            room: room as u32,
+            factors: Factors::new(batch, expected.min(most) as u32, signals)?,
+            most_atoms: most as u32,
             atoms: 0,
             gradient_parts: gpu.allocate(len * batch.operator.adjoint_parts() as usize)?,
             overlaps: gpu.allocate(len)?,
@@ -49,16 +55,20 @@ impl<T: Real> Cholesky<T> {
     }
 
     pub fn has_room_for(&self, atoms: u32) -> bool {
-        atoms <= self.room
+        atoms <= self.most_atoms
     }
 
     /// Adds an atom if the support has gained a place, and fits. Says whether every signal's fit
     /// can be trusted; if not, the atom is in the support all the same.
     pub fn step(&mut self, batch: &mut DeviceBatch<T>, state: &mut FitState<T>) -> Result<bool> {
         let FitState { mask, support, direction, before } = state;
-        let Self { factors, room, atoms, gradient_parts, overlaps } = self;
+        let Self { factors, most_atoms, atoms, gradient_parts, overlaps } = self;
+        if support.len > factors.room {
+            factors.enlarge(batch, (2 * factors.room).min(*most_atoms))?;
+        }
         let (gpu, grid, count) = (batch.gpu.clone(), batch.grid, batch.operator.adjoint_parts());
-        let (room, known, grows) = (*room, *atoms, *atoms < support.len);
+        let (room, factors) = (factors.room, &mut factors.values);
+        let (known, grows) = (*atoms, *atoms < support.len);
         *atoms = support.len;
 
         batch.operator.adjoint_in_parts(&batch.residual, gradient_parts)?;
@@ -248,5 +258,5 @@ impl<T: Real> Kernel for Refit<'_, T> {
 }
 
 pub(super) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    vec![KernelInfo::of::<Pick<T>>(), KernelInfo::of::<Refit<T>>()]
+    vec![KernelInfo::of::<Pick<T>>(), KernelInfo::of::<Refit<T>>(), KernelInfo::of::<Enlarge<T>>()]
 }

@@ -5,14 +5,14 @@ use ptx_launch::Real;
 use super::{Choice, Pursuit};
 use crate::Operator;
 use crate::error::Result;
-use crate::operator::Restricted;
+use crate::operator::{Restricted, Width};
 use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
 use crate::top_k::keep_largest_on_cpu;
 use crate::vector::{add_multiple, squared_norm};
 
 pub(super) struct Iteration<'p, T> {
     pursuit: Pursuit,
-    /// Beside each signal is its support, in ascending order.
+    /// Beside each signal is its support: its entries, in ascending order.
     batch: HostBatch<'p, T, Vec<usize>>,
 }
 
@@ -23,7 +23,12 @@ impl<'p, T: Real> Iteration<'p, T> {
 }
 
 /// The next support, given the gradient in the candidate.
-fn choose<T: Real>(pursuit: &Pursuit, v: &mut HostVectors<'_, T>, support: &[usize]) -> Vec<usize> {
+fn choose<T: Real>(
+    pursuit: &Pursuit,
+    width: Width,
+    v: &mut HostVectors<'_, T>,
+    support: &[usize],
+) -> Vec<usize> {
     let count = match pursuit.choice {
         Choice::Largest => {
             let (step, entries) = (T::of(v.control), v.candidate.iter_mut().zip(&v.estimate));
@@ -31,12 +36,15 @@ fn choose<T: Real>(pursuit: &Pursuit, v: &mut HostVectors<'_, T>, support: &[usi
             pursuit.sparsity
         }
         Choice::OneMore => {
-            support.iter().for_each(|&j| v.candidate[j] = T::max_value());
+            width.positions(support).for_each(|j| v.candidate[j] = T::max_value());
             pursuit.sparsity.min(support.len() + 1)
         }
     };
-    keep_largest_on_cpu(&mut v.candidate, count);
-    (0..v.candidate.len()).filter(|&j| v.candidate[j] != T::zero()).collect()
+    keep_largest_on_cpu(&mut v.candidate, width, count);
+    let kept = (0..v.candidate.len()).filter(|&j| v.candidate[j] != T::zero());
+    let mut entries: Vec<_> = kept.map(|j| width.entries(j)).collect();
+    entries.dedup();
+    entries
 }
 
 /// Puts the least-squares fit on `support` into the candidate, which is zero elsewhere.
@@ -48,16 +56,19 @@ fn fit<T: Real>(
     repeated: bool,
 ) -> Result<()> {
     let (scales, columns) = (v.scales, Restricted::new(operator, support));
+    let positions: Vec<_> = operator.width().positions(support).collect();
     let scaled = |values: &[T]| -> Vec<T> {
-        values.iter().zip(support).map(|(&value, &j)| value * scales[j]).collect()
+        values.iter().zip(&positions).map(|(&value, &j)| value * scales[j]).collect()
     };
-    let mut x: Vec<T> = support.iter().map(|&j| v.estimate[j]).collect();
+    let mut x: Vec<T> = positions.iter().map(|&j| v.estimate[j]).collect();
     columns.apply(&scaled(&x), &mut v.product)?;
     v.subtract_product();
 
     let (mut direction, mut last_length) = (vec![T::zero(); x.len()], f64::INFINITY);
-    for _ in 0..pursuit.most_fitting_steps() {
-        let mut gradient = scaled(&columns.adjoint(&v.residual)?);
+    let mut correlation = direction.clone();
+    for _ in 0..pursuit.most_fitting_steps(support.len()) {
+        columns.apply_adjoint(&v.residual, &mut correlation)?;
+        let mut gradient = scaled(&correlation);
         let length = squared_norm(&gradient);
         if pursuit.is_fitted::<T>(length, squared_norm(&v.residual), repeated) {
             break;
@@ -72,7 +83,7 @@ fn fit<T: Real>(
         add_multiple(&mut x, step, &direction);
         add_multiple(&mut v.residual, -step, &v.product);
     }
-    support.iter().zip(x).for_each(|(&j, value)| v.candidate[j] = value);
+    positions.iter().zip(x).for_each(|(&j, value)| v.candidate[j] = value);
     Ok(())
 }
 
@@ -84,7 +95,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
         self.batch.correlate()?;
         self.batch.try_each(&|v, support| {
             v.scale_candidate();
-            let chosen = choose(pursuit, v, support);
+            let chosen = choose(pursuit, operator.width(), v, support);
             fit(pursuit, operator, v, &chosen, chosen == *support)?;
             *support = chosen;
             v.commit();

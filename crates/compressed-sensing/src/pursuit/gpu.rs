@@ -7,12 +7,14 @@ use super::cholesky::Cholesky;
 use super::kernels::{Adopt, Advance, Fit, Gradient, KeepBest, Score, Show, Turn};
 use super::{Choice, Pursuit, descent_kernels};
 use crate::error::Result;
-use crate::operator::Support;
+use crate::operator::{Support, Width};
 use crate::solver::{Batch, DeviceBatch, Problem, Status, Steps, Sum};
-use crate::top_k::{Selector, list_nonzeros};
+use crate::top_k::Selector;
 
 /// The conjugate gradient steps between looks at the fit: enough for most fits.
 const FITTING_STRIDE: usize = 16;
+/// The atoms that a factor has room for at first, if a bound may end the solve at any time.
+const FIRST_ROOM: usize = 8;
 
 /// What both ways of fitting keep up, so that one can take over from the other.
 pub(super) struct FitState<T> {
@@ -30,8 +32,9 @@ pub(super) struct Iteration<'p, T> {
     iterations: usize,
     batch: DeviceBatch<T>,
     state: FitState<T>,
-    selector: Selector,
-    /// OMP has this until it runs out of room, or meets a column that is nearly dependent.
+    width: Width,
+    selector: Selector<T>,
+    /// Real OMP has this until it runs out of room, or meets a column that is nearly dependent.
     cholesky: Option<Cholesky<T>>,
 }
 
@@ -45,18 +48,22 @@ impl<'p, T: Real> Iteration<'p, T> {
             direction: batch.like_estimate()?,
             before: batch.like_estimate()?,
         };
-        let (cholesky, batch) = match pursuit.choice {
-            Choice::Largest => (None, batch.keeping_best()?),
-            Choice::OneMore => {
-                (Some(Cholesky::new(&batch, pursuit.sparsity.min(rows), signals)?), batch)
+        let width = problem.operator.width();
+        let (cholesky, batch) = match (pursuit.choice, width) {
+            (Choice::Largest, _) => (None, batch.keeping_best()?),
+            (Choice::OneMore, Width::Complex) => (None, batch),
+            (Choice::OneMore, Width::Real) => {
+                let most = pursuit.sparsity.min(rows);
+                let expected = if pursuit.noise.is_some() { FIRST_ROOM } else { most };
+                (Some(Cholesky::new(&batch, [expected, most], signals)?), batch)
             }
         };
-        let selector = Selector::new(gpu, columns as u32, signals as u32)?;
-        Ok(Self { gpu, pursuit, iterations: 0, batch, state, selector, cholesky })
+        let selector = Selector::new(gpu, columns, width, signals)?;
+        Ok(Self { gpu, pursuit, iterations: 0, batch, state, width, selector, cholesky })
     }
 
     fn choose(&mut self) -> Result<()> {
-        let Self { gpu, pursuit, batch, selector, .. } = self;
+        let Self { gpu, pursuit, batch, width, selector, .. } = self;
         let FitState { mask, support, direction, before } = &mut self.state;
         let grow = pursuit.choice == Choice::OneMore;
         batch.correlate()?;
@@ -65,10 +72,11 @@ impl<'p, T: Real> Iteration<'p, T> {
         unsafe {
             gpu.launch(batch.grid, Score { v: batch.all(), mask, grow: grow.into() })?;
             selector.keep_largest(&mut batch.candidate, support.len)?;
-            gpu.launch(batch.grid, Adopt { fit: Fit { v: batch.all(), mask, direction } })?;
+            let (grid, complex) = (batch.grid, (*width == Width::Complex).into());
+            gpu.launch(grid, Adopt { fit: Fit { v: batch.all(), mask, direction }, complex })?;
         }
         if batch.operator.reads_supports() {
-            list_nonzeros(gpu, mask, support)?;
+            selector.list(mask, support)?;
         }
         batch.measure_on(support)?;
         batch.subtract_product()
@@ -96,12 +104,12 @@ impl<'p, T: Real> Iteration<'p, T> {
 
     /// Descends until every running signal is fitted.
     fn fit(&mut self) -> Result<()> {
-        let pursuit = self.pursuit;
-        let steps = FITTING_STRIDE.min(2 * self.state.support.len as usize + 1);
+        let (pursuit, chosen) = (self.pursuit, self.state.support.len as usize);
+        let steps = FITTING_STRIDE.min(2 * chosen + 1);
         let is_fitted = |status: &Status| {
             pursuit.is_fitted::<T>(status[Sum::Gradient], status[Sum::Residual], false)
         };
-        for _ in 0..pursuit.most_fitting_steps().div_ceil(FITTING_STRIDE) {
+        for _ in 0..pursuit.most_fitting_steps(chosen).div_ceil(FITTING_STRIDE) {
             self.descend(steps)?;
             let mut signals = self.batch.status()?.into_iter().zip(self.batch.running());
             if signals.all(|(status, running)| !running || is_fitted(&status)) {
@@ -133,7 +141,7 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
             return Ok(());
         }
         self.cholesky = None;
-        load_together(self.gpu, &descent_kernels::<T>())?;
+        load_together(self.gpu, &descent_kernels::<T>(self.width))?;
         if !has_room {
             self.choose()?;
         }

@@ -69,6 +69,8 @@ parameters! {
     /// Takes the scores that are left as the support, and starts a fit from the estimate on it.
     pub(super) struct Adopt<'a, T> {
         fit: Fit<'a, T>,
+        /// Whether values come in pairs, of which either part brings in the other.
+        complex: u32,
     }
 }
 
@@ -79,7 +81,8 @@ impl<T: Real> Kernel for Adopt<'_, T> {
         let fit = enter_fit(k, p.fit);
         let v = fit.v;
         k.grid_range(v.n, |i| {
-            let chosen = v.candidate.load(i).ne(T::zero());
+            let other_part = v.candidate.load_if(p.complex.ne(0), i ^ 1, T::zero());
+            let chosen = v.candidate.load(i).ne(T::zero()) | other_part.ne(T::zero());
             let estimate = chosen.select(v.estimate.load(i), T::zero());
             fit.mask.store(i, chosen.select(T::one(), T::zero()));
             fit.direction.store(i, T::zero());

@@ -50,7 +50,7 @@ impl Demand {
         let shape @ (rows, columns) = operator.shape();
         let measurements = bytes_of::<T>(rows) * signals.min(group_len(shape)) as f64;
         let for_norms = bytes_of::<f64>(columns) + operator.scratch_bytes(1);
-        self.check_memory::<T>(shape, signals, measurements + for_norms)
+        self.check_memory(operator, signals, measurements + for_norms)
     }
 
     /// `kept` is the bytes of whatever else the solver makes, such as a factorisation.
@@ -66,19 +66,21 @@ impl Demand {
             + MEASUREMENT_VECTORS * bytes_of::<T>(rows);
         // Selection has a key for each entry, but not while a product runs.
         let scratch = operator.scratch_bytes(group).max(at_once(group) * bytes_of::<u64>(columns));
-        self.check_memory::<T>(shape, signals, kept + group as f64 * vectors + scratch)
+        self.check_memory(operator, signals, kept + group as f64 * vectors + scratch)
     }
 
     fn check_memory<T: Real>(
         &self,
-        (rows, columns): (usize, usize),
+        operator: &dyn Operator<T>,
         signals: usize,
         working: f64,
     ) -> Result<()> {
+        let ((rows, columns), width) = (operator.shape(), operator.width());
         // A signal's outcome is listed twice, as the groups are put together.
         let result = bytes_of::<T>(columns) + bytes_of::<Result<Recovery<T>>>(2);
         let bytes = working + bytes_of::<T>(columns) + signals as f64 * result;
         let batch = if signals > 1 { format!(" and {signals} signals") } else { String::new() };
+        let (rows, columns) = (width.entries(rows), width.entries(columns));
         check_memory(bytes, format_args!("{} on a {rows}×{columns} matrix{batch}", self.job))
     }
 

@@ -103,6 +103,17 @@ impl Limits {
         on_cpu: impl FnOnce() -> C,
     ) -> Outcomes<T> {
         let referees = || vec![referee.clone(); problem.ys.len()];
+        self.solve_each_on(device, (method, referees), on_gpu, on_cpu)
+    }
+
+    /// The same, with a referee of its own for each signal.
+    pub fn solve_each_on<'d, T: Real, G: Steps<T>, C: Steps<T>, R: Referee>(
+        &self,
+        device: &'d Device,
+        (method, referees): (&Method, impl Fn() -> Vec<R>),
+        on_gpu: impl FnOnce(&'d Gpu) -> Result<G>,
+        on_cpu: impl FnOnce() -> C,
+    ) -> Outcomes<T> {
         let outcomes = device.dispatch(
             |gpu| self.solve(method, referees(), on_gpu(gpu)?),
             || self.solve(method, referees(), on_cpu()),

@@ -62,4 +62,36 @@ macro_rules! run_methods {
     };
 }
 
-pub(crate) use {limit_options, run_methods};
+/// `run_complex` and `run_complex_batch`, for a struct with `limits`, `complex_demand::<T>()` and
+/// a `solve` that heeds its operator's width.
+macro_rules! run_complex_methods {
+    () => {
+        /// Recovers a complex signal from the measurements `y`. An entry counts once, and its size
+        /// is its modulus.
+        pub fn run_complex<T: $crate::Real>(
+            &self,
+            device: &$crate::Device,
+            operator: &dyn $crate::complex::Operator<T>,
+            y: &[$crate::complex::Complex<T>],
+        ) -> Result<$crate::Recovery<$crate::complex::Complex<T>>> {
+            self.run_complex_batch(device, operator, &[y])?.remove(0)
+        }
+
+        /// Recovers a complex signal from each set of measurements, as
+        /// [`run_batch`](Self::run_batch) does real ones.
+        pub fn run_complex_batch<T: $crate::Real>(
+            &self,
+            device: &$crate::Device,
+            operator: &dyn $crate::complex::Operator<T>,
+            batch: &[impl AsRef<[$crate::complex::Complex<T>]>],
+        ) -> Result<Vec<Result<$crate::Recovery<$crate::complex::Complex<T>>>>> {
+            let batch: Vec<_> = batch.iter().map(AsRef::as_ref).collect();
+            $crate::complex::solve_interleaved(operator, &batch, &|operator, batch| {
+                let solve = |device: &_| self.solve(device, operator, batch);
+                self.limits.run(device, operator, batch, self.complex_demand::<T>(), solve)
+            })
+        }
+    };
+}
+
+pub(crate) use {limit_options, run_complex_methods, run_methods};

@@ -3,6 +3,8 @@
 //! A solver sees unit measurements and unit columns. Its `estimate` is in those units, and its
 //! `signal` is the same vector in the operator's own. It always works on a batch, which may hold
 //! one signal. The host steers each signal with one number, its control.
+//!
+//! A complex problem is a real one on alternating parts, whose operator has a greater `width`.
 
 mod best;
 mod cpu;
@@ -25,7 +27,7 @@ pub(crate) use demand::Demand;
 pub(crate) use gpu::DeviceBatch;
 pub(crate) use kernels::{Tally, Vectors, emit_commit, enter, kernels, own, total};
 pub(crate) use limits::{Limits, Method};
-pub(crate) use methods::{limit_options, run_methods};
+pub(crate) use methods::{limit_options, run_complex_methods, run_methods};
 pub(crate) use problem::{Problem, Scaled, Scaling, column_scales};
 pub(crate) use soundness::{
     GREATEST_MAGNIFICATION, SUSPECT_MAGNIFICATION, magnification, term_lengths,
@@ -52,6 +54,13 @@ pub struct Recovery<T> {
     pub lambda: Option<f64>,
     /// Why it stopped.
     pub stop: Stop,
+}
+
+impl<T> Recovery<T> {
+    pub(crate) fn map_signal<U>(self, change: impl FnOnce(Vec<T>) -> Vec<U>) -> Recovery<U> {
+        let Self { signal, iterations, residual, gap, lambda, stop } = self;
+        Recovery { signal: change(signal), iterations, residual, gap, lambda, stop }
+    }
 }
 
 /// How each signal of a batch ended, unless the whole job failed.

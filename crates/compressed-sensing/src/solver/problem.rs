@@ -82,8 +82,19 @@ impl<'a, T: Real> Scaled<'a, T> {
         batch: &[&[T]],
         solve: impl Fn(&Problem<'_, T>) -> Outcomes<T>,
     ) -> Outcomes<T> {
-        let lengths = norms(batch).into_iter().enumerate();
-        let origins: Vec<_> = lengths.filter(|&(_, length)| length > 0.0).collect();
+        self.solve_beyond(0.0, batch, solve)
+    }
+
+    /// The same, but all measurements no longer than `bound` give a signal of 0.
+    pub fn solve_beyond(
+        &self,
+        bound: f64,
+        batch: &[&[T]],
+        solve: impl Fn(&Problem<'_, T>) -> Outcomes<T>,
+    ) -> Outcomes<T> {
+        let lengths = norms(batch);
+        let origins = lengths.iter().copied().enumerate();
+        let origins: Vec<_> = origins.filter(|&(_, length)| length > bound).collect();
         let mut outcomes = vec![None; batch.len()];
         for group in origins.chunks(self.group_len()) {
             let given = group.iter().map(|&(place, length)| (batch[place], length));
@@ -93,11 +104,13 @@ impl<'a, T: Real> Scaled<'a, T> {
                 outcomes[place] = Some(outcome);
             }
         }
-        let zero = || {
+        let zero = |length: f64| {
             let (signal, stop) = (vec![T::zero(); self.scales.len()], Stop::Converged);
-            Ok(Recovery { signal, iterations: 0, residual: 0.0, gap: None, lambda: None, stop })
+            let residual = if length > 0.0 { 1.0 } else { 0.0 };
+            Ok(Recovery { signal, iterations: 0, residual, gap: None, lambda: None, stop })
         };
-        Ok(outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(zero)).collect())
+        let all = outcomes.into_iter().zip(lengths);
+        Ok(all.map(|(outcome, length)| outcome.unwrap_or_else(|| zero(length))).collect())
     }
 }
 

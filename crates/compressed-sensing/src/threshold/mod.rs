@@ -1,12 +1,16 @@
 //! Element-wise thresholds. They pass NaN through, so that divergence is not hidden as zeros.
 
 mod kernels;
+mod modulus;
+mod pairs;
 
 use ptx_launch::unstable::faster;
 use ptx_launch::{Buffer, Device, Gpu, Grid, KernelInfo, Real};
 
 pub(crate) use kernels::emit_soft;
 use kernels::{HardThreshold, SoftThreshold, SvtThreshold};
+pub(crate) use modulus::{emit_modulus, emit_scaled_modulus, modulus, scaled_modulus};
+pub(crate) use pairs::{Threshold, threshold_pairs};
 
 use crate::error::{Result, ensure, length};
 use crate::operator::one_pass;
@@ -28,6 +32,14 @@ struct Launch<'a, T> {
     n: u32,
 }
 
+fn check_threshold<T: Real>(threshold: T) -> Result<()> {
+    let usable = threshold >= T::zero() && threshold.is_finite();
+    ensure(
+        usable,
+        format_args!("the threshold is {threshold}, but must be finite and not negative"),
+    )
+}
+
 fn apply<T: Real>(
     device: &Device,
     (name, threshold): (&'static str, T),
@@ -35,11 +47,7 @@ fn apply<T: Real>(
     on_cpu: impl Fn(T) -> T + Send + Sync,
     on_gpu: impl FnOnce(Launch<'_, T>) -> std::result::Result<(), ptx_launch::Error>,
 ) -> Result<Vec<T>> {
-    let usable = threshold >= T::zero() && threshold.is_finite();
-    ensure(
-        usable,
-        format_args!("the threshold is {threshold}, but must be finite and not negative"),
-    )?;
+    check_threshold(threshold)?;
     let n = length(x.len())?;
     faster(device, &one_pass::<T>(name, 2 * x.len())).dispatch(
         |gpu| {
@@ -126,5 +134,6 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
         KernelInfo::of::<HardThreshold<T>>(),
         KernelInfo::of::<SoftThreshold<T>>(),
         KernelInfo::of::<SvtThreshold<T>>(),
+        KernelInfo::of::<pairs::ThresholdPairs<T>>(),
     ]
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::operator::{Places, Support, VACANT, own_list};
 
 /// Sets each list to the positions at which its vector is not zero. They must fit its capacity.
-pub(crate) fn list_nonzeros<T: Real>(
+pub(super) fn list_nonzeros<T: Real>(
     gpu: &Gpu,
     vectors: &Buffer<T>,
     support: &mut Support,

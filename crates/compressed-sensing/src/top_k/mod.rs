@@ -7,17 +7,17 @@ mod gpu;
 mod in_block;
 mod kernels;
 mod list;
+mod pairs;
 
 use ptx_launch::unstable::{Estimate, faster, load_together};
 use ptx_launch::{Device, KernelInfo, Real};
 
 pub(crate) use gpu::Selector;
 pub(crate) use in_block::{Cut, Stretch, WIDE_BLOCK, wide_reduce, wide_sum};
-pub(crate) use list::list_nonzeros;
 
 use crate::error::{Result, check_finite, ensure, length};
 use crate::memory::{bytes_of, check_memory};
-use crate::operator::one_pass;
+use crate::operator::{Width, one_pass};
 use crate::vector::tabulate_result;
 
 /// What selection takes on the CPU, where it has one thread.
@@ -32,12 +32,23 @@ const CPU_SECONDS_FOR_A_VALUE: f64 = 6e-9;
 /// # Ok::<(), compressed_sensing::Error>(())
 /// ```
 pub fn keep_largest<T: Real>(device: &Device, x: &[T], count: usize) -> Result<Vec<T>> {
-    let len = length(x.len())?;
-    ensure(count <= x.len(), format_args!("cannot keep {count} of {len} values"))?;
+    keep_largest_entries(device, x, Width::Real, count)
+}
+
+#[inline(never)]
+pub(crate) fn keep_largest_entries<T: Real>(
+    device: &Device,
+    x: &[T],
+    width: Width,
+    count: usize,
+) -> Result<Vec<T>> {
+    let len = width.entries(length(x.len())? as usize);
+    ensure(count <= len, format_args!("cannot keep {count} of {len} values"))?;
     check_finite("the values", x)?;
     if count == 0 {
         return tabulate_result(x.len(), |_| T::zero());
     }
+    let factor = if width == Width::Complex { pairs::safe_factor(x) } else { T::one() };
     let estimate = Estimate {
         serial_cpu_seconds: x.len() as f64 * CPU_SECONDS_FOR_A_VALUE,
         launches: f64::from(kernels::digits::<T>() + 1),
@@ -45,23 +56,34 @@ pub fn keep_largest<T: Real>(device: &Device, x: &[T], count: usize) -> Result<V
     };
     faster(device, &estimate).dispatch(
         |gpu| {
-            load_together(gpu, &kernels::<T>())?;
+            load_together(gpu, &kernels_for::<T>(width))?;
             let mut values = gpu.upload(x)?;
-            Selector::new(gpu, len, 1)?.keep_largest(&mut values, count as u32)?;
+            let mut selector = Selector::new(gpu, x.len(), width, 1)?;
+            selector.keep_largest_times(factor, &mut values, count as u32)?;
             Ok(values.download()?)
         },
         || {
             let bytes = bytes_of::<T>(x.len()) + bytes_of::<u64>(x.len());
             check_memory(bytes, format_args!("selecting from {len} values"))?;
             let mut values = x.to_vec();
-            keep_largest_on_cpu(&mut values, count);
+            match width {
+                Width::Real => keep_largest_values(&mut values, count),
+                Width::Complex => pairs::keep_largest_pairs(&mut values, count, factor),
+            }
             Ok(values)
         },
     )
 }
 
-/// `count` is from 1 to the length.
-pub(crate) fn keep_largest_on_cpu<T: Real>(values: &mut [T], count: usize) {
+/// `count` is from 1 to the number of entries.
+pub(crate) fn keep_largest_on_cpu<T: Real>(values: &mut [T], width: Width, count: usize) {
+    match width {
+        Width::Real => keep_largest_values(values, count),
+        Width::Complex => pairs::keep_largest_pairs(values, count, T::one()),
+    }
+}
+
+fn keep_largest_values<T: Real>(values: &mut [T], count: usize) {
     let key = |value: &T| value.widen().abs().to_bits();
     let mut keys: Vec<u64> = values.iter().map(key).collect();
     let (_, &mut cut, larger) = keys.select_nth_unstable(values.len() - count);
@@ -75,10 +97,15 @@ pub(crate) fn keep_largest_on_cpu<T: Real>(values: &mut [T], count: usize) {
     }
 }
 
-pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    vec![
+pub(crate) fn kernels_for<T: Real>(width: Width) -> Vec<KernelInfo> {
+    let for_values = vec![
         KernelInfo::of::<kernels::Count<T>>(),
         KernelInfo::of::<kernels::Keep<T>>(),
         KernelInfo::of::<list::List<T>>(),
-    ]
+    ];
+    if width == Width::Real { for_values } else { [for_values, pairs::kernels::<T>()].concat() }
+}
+
+pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+    kernels_for::<T>(Width::Complex)
 }

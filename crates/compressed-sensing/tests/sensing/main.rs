@@ -2,10 +2,12 @@
 
 mod completion;
 mod completion_offsets;
+mod complex;
 mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
+mod omp_noise;
 mod operators;
 mod products;
 mod pursuits;

@@ -40,7 +40,7 @@ const CPU_OPERATIONS_PER_SECOND: f64 = 30e9;
 
 /// What a matrix's lines are: the runs of values that are neighbours in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Order {
+pub(crate) enum Order {
     Rows,
     Columns,
 }
@@ -143,7 +143,7 @@ impl<'a, T: Real> Dense<'a, T> {
 }
 
 /// Copies a few columns of `rows` values, each to the start of its equal share of `copies`.
-fn copy_group<T: Real>(
+fn copy_group<T: Copy>(
     source: &[T],
     order: Order,
     stride: usize,

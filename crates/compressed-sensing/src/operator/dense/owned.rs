@@ -1,5 +1,6 @@
 //! A dense matrix that owns its values, in the layout that a GPU takes.
 
+use bytemuck::{Pod, cast_slice_mut};
 use ptx_launch::Real;
 use rayon::prelude::*;
 
@@ -74,25 +75,36 @@ impl<T: Real> DenseMatrix<T> {
         Self::copy(rows, columns, &values, order)
     }
 
-    /// One pass: each group of columns is measured while it is still in the cache.
     #[inline(never)]
     fn copy(rows: usize, columns: usize, source: &[T], order: Order) -> Result<Self> {
+        let matrix = Self::copy_entries(rows, columns, source, order)?;
+        check_values(source, order, &matrix.norms).map(|()| matrix)
+    }
+
+    /// An entry `E` is one value or two, which go one above the other. They may not be finite.
+    /// One pass: each group of columns is measured while it is still in the cache.
+    pub(crate) fn copy_entries<E: Pod + Sync>(
+        rows: usize,
+        columns: usize,
+        source: &[E],
+        order: Order,
+    ) -> Result<Self> {
         check_size(rows, columns, source)?;
         let source_stride = if order == Order::Rows { columns } else { rows };
-        let stride = rows.next_multiple_of(ALIGNMENT);
-        check_memory(Self::bytes(rows, columns), format_args!("a {rows}×{columns} matrix"))?;
+        let height = rows * (size_of::<E>() / size_of::<T>());
+        let stride = height.next_multiple_of(ALIGNMENT);
+        check_memory(Self::bytes(height, columns), format_args!("a {rows}×{columns} matrix"))?;
         let (mut values, mut norms) = (vec![T::zero(); stride * columns], vec![0.0; columns]);
         let groups = values.par_chunks_mut(COPY_COLUMNS * stride);
         groups.zip(norms.par_chunks_mut(COPY_COLUMNS)).enumerate().for_each(
             |(group, (values, norms))| {
                 let indices: Vec<_> = (group * COPY_COLUMNS..).take(norms.len()).collect();
-                copy_group(source, order, source_stride, &indices, rows, values);
+                copy_group(source, order, source_stride, &indices, rows, cast_slice_mut(values));
                 for (length, column) in norms.iter_mut().zip(values.chunks(stride)) {
                     *length = norm(column);
                 }
             },
         );
-        check_values(source, order, &norms)?;
-        Ok(Self { rows, stride, values, norms, kept: Kept::default() })
+        Ok(Self { rows: height, stride, values, norms, kept: Kept::default() })
     }
 }
