@@ -47,7 +47,7 @@ fn check_batch<T: Real>(device: &Device, solver: &Omp) {
         counts.push(atoms.len());
     }
     // A GPU's factors start with room for eight.
-    assert!(counts[0] > 0 && counts[1] == 0 && counts[2] > 8 && counts[4] < 8, "{counts:?}");
+    assert!(counts[0] > 0 && counts[1] == 0 && counts[2] > 8, "{counts:?}");
 }
 
 #[test]

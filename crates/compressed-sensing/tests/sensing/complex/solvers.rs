@@ -141,6 +141,6 @@ fn basis_pursuit_keeps_a_bound() {
     let found = solver.run_complex(&Device::cpu(), &plain.dense::<f32>(), &narrowed(&y)).unwrap();
     let signal = widened(&found.signal);
     let misfit = length(&difference(&plain.times(&signal), &y));
-    assert!(found.stop == Stop::Converged && (misfit / bound - 1.0).abs() < 1e-2);
+    assert!(found.stop == Stop::Converged && (misfit / bound - 1.0).abs() < 1e-2, "{found:?}");
     assert!(total(&signal) <= total(&x) && error(&signal, &x) < 0.05);
 }
