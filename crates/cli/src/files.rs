@@ -8,6 +8,7 @@ use std::{fs, iter};
 use anyhow::{Result, bail};
 use clap::{Arg, ArgMatches, Command};
 
+use crate::complex_files::Pair;
 use crate::usage::Usage;
 
 /// As many links in a row as Linux follows.
@@ -82,6 +83,15 @@ impl Named {
         }
     }
 
+    /// A name of one of BART's arrays stands for both of its files.
+    fn files(self) -> Vec<Self> {
+        let pair_of = if self.is_output { Pair::by_extension } else { Pair::of_input };
+        let Some(Pair { header, values }) = pair_of(&self.path) else { return vec![self] };
+        let name = format!("the .hdr of {}", self.name);
+        let header = Self { name, path: header, is_output: self.is_output };
+        vec![Self { path: values, ..self }, header]
+    }
+
     /// What is written to a stream is added to it, so outputs may share one.
     fn is_appended_to(&self) -> bool {
         self.is_output && is_stream(&self.path)
@@ -94,7 +104,7 @@ fn named(command: &Command, matches: &ArgMatches) -> Vec<Named> {
     let inner = matches
         .subcommand()
         .and_then(|(name, matches)| Some(named(command.find_subcommand(name)?, matches)));
-    own.chain(inner.into_iter().flatten()).collect()
+    own.flat_map(Named::files).chain(inner.into_iter().flatten()).collect()
 }
 
 /// Fails if writing one of the command line's files would destroy another, however they are spelled.

@@ -77,9 +77,9 @@ impl EdgeList {
             (common.destination()?, Session::start(common, Device::cpu())?);
         let separator = match destination.extension().as_deref() {
             Some("csv") => ",",
-            Some(other @ ("json" | "npy" | "mtx" | "png" | "gz")) => bail!(Usage(format!(
-                "an edge list cannot be written as `.{other}`: use .txt or .csv"
-            ))),
+            Some(other @ ("json" | "npy" | "mtx" | "png" | "gz" | "cfl" | "hdr")) => bail!(Usage(
+                format!("an edge list cannot be written as `.{other}`: use .txt or .csv")
+            )),
             _ => " ",
         };
         let edges = session.compute(|_| make())?;

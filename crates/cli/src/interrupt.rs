@@ -33,11 +33,18 @@ impl Draft {
         self.0.as_file()
     }
 
-    pub fn replace(self, path: &Path) -> io::Result<()> {
+    /// Puts each draft at its path. If one cannot be put there, none is left.
+    pub fn replace_all(all: Vec<(Self, PathBuf)>) -> io::Result<()> {
         // Some file systems report a full disk only now.
-        self.file().sync_data()?;
-        let _no_signal = drafts();
-        self.0.persist(path)?;
+        all.iter().try_for_each(|(draft, _)| draft.file().sync_data())?;
+        let (_no_signal, mut placed) = (drafts(), Vec::new());
+        for (draft, path) in all {
+            if let Err(error) = draft.0.persist(&path) {
+                placed.iter().for_each(|path| drop(std::fs::remove_file(path)));
+                return Err(error.into());
+            }
+            placed.push(path);
+        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The `sparsewarp` program.
 
 mod chart;
+mod complex_files;
 mod files;
 mod generate;
 mod graph;

@@ -35,17 +35,57 @@ fn write_buffered(
     buffered.flush()
 }
 
+/// A stream, or the draft of a file.
+enum Pending {
+    Stream(File),
+    Draft(Draft, PathBuf),
+}
+
+impl Pending {
+    fn open(path: &Path) -> io::Result<Self> {
+        if is_stream(path) {
+            return File::options().append(true).open(path).map(Self::Stream);
+        }
+        let path = resolved(path);
+        let draft = Draft::beside(&path)?;
+        if let Ok(old) = path.metadata() {
+            draft.file().set_permissions(old.permissions())?;
+        }
+        Ok(Self::Draft(draft, path))
+    }
+
+    fn file(&self) -> &File {
+        match self {
+            Self::Stream(file) => file,
+            Self::Draft(draft, _) => draft.file(),
+        }
+    }
+
+    fn finish(files: impl IntoIterator<Item = Self>) -> io::Result<()> {
+        let drafts = files.into_iter().filter_map(|file| match file {
+            Self::Stream(_) => None,
+            Self::Draft(draft, path) => Some((draft, path)),
+        });
+        Draft::replace_all(drafts.collect())
+    }
+}
+
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    if is_stream(path) {
-        return write_buffered(File::options().append(true).open(path)?, content);
-    }
-    let path = resolved(path);
-    let draft = Draft::beside(&path)?;
-    if let Ok(old) = path.metadata() {
-        draft.file().set_permissions(old.permissions())?;
-    }
-    write_buffered(draft.file(), content)?;
-    draft.replace(&path)
+    let pending = Pending::open(path)?;
+    write_buffered(pending.file(), content)?;
+    Pending::finish([pending])
+}
+
+/// Replaces two files that belong together, once both have been written.
+pub fn replace_both(
+    paths: [&Path; 2],
+    content: impl FnOnce(&mut dyn Write, &mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let [first, second] = [Pending::open(paths[0])?, Pending::open(paths[1])?];
+    write_buffered(first.file(), |first| {
+        write_buffered(second.file(), |second| content(first, second))
+    })?;
+    Pending::finish([first, second])
 }
 
 impl Destination {
@@ -74,7 +114,9 @@ impl Destination {
     /// Refuses an extension that promises some other content than plain text.
     pub fn for_text(self) -> Result<Self> {
         match self.extension().as_deref() {
-            Some(other @ ("csv" | "json" | "npy" | "npz" | "png" | "svg" | "mtx" | "gz")) => {
+            Some(
+                other @ ("csv" | "json" | "npy" | "npz" | "png" | "svg" | "mtx" | "gz" | "cfl"),
+            ) => {
                 bail!(Usage(format!("this is plain text, and cannot be written as `.{other}`")))
             }
             _ => Ok(self),

@@ -5,6 +5,7 @@
 //! | A graph in any [`GraphFormat`] | [`GraphReader`] | |
 //! | `.npy`, delimited text, Matrix Market, SciPy's sparse `.npz` | [`ArrayReader`] | [`write_npy`], [`write_complex_npy`] |
 //! | `.npz` | [`read_npz`] | [`write_npz`] |
+//! | BART's `.cfl` and `.hdr` | [`read_cfl`] | [`write_cfl`] |
 //! | PNG | [`Picture::read`] | [`Picture::write_png`] |
 //!
 //! Text may be gzipped, and is read as people save it: encodings, delimiters, titles and headers
@@ -34,8 +35,8 @@ mod text;
 mod xml;
 
 pub use array::{
-    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_npz, write_complex_npy, write_npy,
-    write_npz,
+    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_cfl, read_npz, write_cfl,
+    write_complex_npy, write_npy, write_npz,
 };
 pub use error::Error;
 pub use graph::{GraphFile, GraphFormat, GraphReader, IdList, VertexIds};

@@ -9,6 +9,7 @@ use formats::{Array, ArrayReader, Picture, StoredArray, Triplets};
 use ptx_launch::unstable::open_in_background;
 
 use super::{Session, TextOptions};
+use crate::complex_files::{ArrayKind, Pair};
 use crate::terminal::Bar;
 use crate::usage::Usage;
 
@@ -23,6 +24,19 @@ pub enum PictureOrArray {
 impl Session<'_> {
     /// Reads a file, or standard input for `-`, with a progress bar. Any error names it.
     pub fn open<T>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
+        ensure!(
+            Pair::of_input(path).is_none(),
+            "cannot read {}: it is one of BART's complex arrays, which this job cannot take",
+            path.display()
+        );
+        self.open_file(path, parse)
+    }
+
+    fn open_file<T>(
         &self,
         path: &Path,
         parse: impl FnOnce(&mut dyn Read) -> Result<T>,
@@ -67,6 +81,23 @@ impl Session<'_> {
         let array = self.open(path, |file| Ok(text.array_reader().read(file)?))?;
         self.tell_notes(path, &array);
         Ok(array)
+    }
+
+    /// Reads a real or complex array, or one of BART's, named with either extension or with none.
+    pub fn read_complex(&self, path: &Path) -> Result<(Array, ArrayKind)> {
+        let Some(Pair { header, values }) = Pair::of_input(path) else {
+            let reader = self.common.text.array_reader().complex(true);
+            let array = self.open_file(path, |file| Ok(reader.read(file)?))?;
+            self.tell_notes(path, &array);
+            return Ok((array, ArrayKind::Other));
+        };
+        let array = self.open_file(&values, |values| {
+            let opened = File::open(&header);
+            let header =
+                opened.with_context(|| format!("its sizes are in {}", header.display()))?;
+            Ok(formats::read_cfl(header, values)?)
+        })?;
+        Ok((array, ArrayKind::Cfl))
     }
 
     /// Reads an array, and leaves a sparse one sparse.

@@ -3,6 +3,7 @@
 mod betweenness;
 mod centrality;
 mod centrality_shared_data;
+mod cfl;
 mod communities;
 mod completion;
 #[cfg(target_os = "linux")]

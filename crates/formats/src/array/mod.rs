@@ -1,5 +1,7 @@
 //! Arrays of real or complex numbers.
 
+mod binary;
+mod cfl;
 mod delimited;
 mod labels;
 mod layout;
@@ -14,6 +16,7 @@ mod triplets;
 use graphalg::Real;
 use num_complex::Complex;
 
+pub use cfl::{read_cfl, write_cfl};
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
@@ -86,8 +89,8 @@ impl Array {
         matches!(self.values, Values::Single(_) | Values::ComplexSingle(_))
     }
 
-    /// Whether the values are complex, as only [`ArrayReader::complex`] allows. Then take them
-    /// with [`to_complex`](Self::to_complex): the other methods give their real parts.
+    /// Whether the values are complex, as only [`ArrayReader::complex`] and [`read_cfl`] allow. Then
+    /// take them with [`to_complex`](Self::to_complex): the other methods give their real parts.
     pub fn is_complex(&self) -> bool {
         matches!(self.values, Values::ComplexSingle(_) | Values::ComplexDouble(_))
     }

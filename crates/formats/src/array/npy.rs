@@ -9,15 +9,14 @@ use npyz::{
 };
 use num_complex::Complex;
 
+use super::binary::{self, CHUNK_BYTES};
 use super::{Array, Values, check_shape, rounded};
 use crate::Error;
 use crate::error::{Result, unreadable};
-use crate::limits::{check_memory, grow};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy itself loads no longer header.
 const LONGEST_HEADER: usize = 10_000;
-const CHUNK_BYTES: usize = 1 << 16;
 /// As much as is kept of an archive's text: enough for the name of a format.
 const TEXT_BYTES: u64 = 64;
 
@@ -97,43 +96,14 @@ impl Body<'_> {
 
     /// The values in row-major order. `convert` gets little-endian bytes.
     fn read<const N: usize, T: Copy>(self, convert: impl Fn([u8; N]) -> T) -> Result<Vec<T>> {
-        let (shape, count) = (self.header.shape(), self.header.len() as usize);
-        let by_column = self.header.order() == Order::Fortran && shape.len() > 1;
-        let held = count.saturating_mul(size_of::<T>() << usize::from(by_column));
-        check_memory(held, format_args!("an array of shape {shape:?}"))?;
-
-        let (mut values, mut chunk, mut found, needed) = (Vec::new(), Vec::new(), 0, count * N);
-        while found <= needed {
-            chunk.clear();
-            let mut next = self.reader.take(CHUNK_BYTES as u64);
-            found += next.read_to_end(&mut chunk).map_err(unreadable)?;
-            let (whole, _) = chunk.as_chunks_mut::<N>();
+        let shape: Vec<usize> = self.header.shape().iter().map(|&len| len as usize).collect();
+        let by_column = self.header.order() == Order::Fortran;
+        binary::read(self.reader, &shape, by_column, |mut bytes: [u8; N]| {
             if self.big_endian {
-                whole.iter_mut().for_each(|bytes| bytes.reverse());
+                bytes.reverse();
             }
-            grow(&mut values, whole.len())?;
-            values.extend(whole.iter().map(|&bytes| convert(bytes)));
-            if chunk.len() < CHUNK_BYTES {
-                break;
-            }
-        }
-        if found != needed {
-            let found = if found < needed { found.to_string() } else { "more".to_owned() };
-            return Err(Error::Invalid(format!(
-                "an array of shape {shape:?} needs {needed} bytes, but the file has {found}"
-            )));
-        }
-        if !by_column {
-            return Ok(values);
-        }
-        let stored_at = |position: u64| {
-            let axes = shape.iter().zip(self.header.strides());
-            axes.rfold((position, 0), |(rest, at), (len, stride)| {
-                (rest / len, at + rest % len * stride)
-            })
-            .1
-        };
-        Ok((0..count as u64).map(|position| values[stored_at(position) as usize]).collect())
+            convert(bytes)
+        })
     }
 }
 

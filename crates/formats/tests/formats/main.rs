@@ -1,6 +1,7 @@
 //! The readers, on files as people write them and on broken ones.
 
 mod arrays;
+mod complex;
 mod declared;
 mod doubts;
 mod edge_lists;
