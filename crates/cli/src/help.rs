@@ -35,6 +35,7 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "apsp roads.gr --path 1 500"),
     (true, "recover --matrix A.npy --measurements y.npy --method htp --sparsity 50 -o x.npy"),
     (false, "recover --matrix A.mtx --measurements y.csv --method lasso --lambda-ratio 0.05"),
+    (false, "recover --matrix D.npy --measurements patches.npy --method omp --noise-std 0.1"),
     (false, "denoise noisy.png --lambda 0.1 -o clean.png"),
     (false, "complete ratings.csv -o filled.csv"),
     (true, "sense photo.png --ratio 0.25 -o photo.npz"),

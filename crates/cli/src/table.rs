@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use compressed_sensing::complex::Complex;
 use ptx_launch::Real;
 use serde_json::Value;
 
@@ -171,31 +172,53 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
 
 /// Writes row-major values. CSV has no header, and a line for each value of the first index.
 pub fn write_array<T: Real>(results: &Results, shape: &[usize], values: &[T]) -> Result<()> {
-    let format = results.format;
-    results.destination.write(|out| match format {
+    results.destination.write(|out| match results.format {
         Format::Npy => formats::write_npy(out, shape, values),
-        Format::Json => write_nested(out, shape, values).and_then(|()| writeln!(out)),
-        Format::Csv => {
-            values.chunks(shape.iter().skip(1).product::<usize>().max(1)).try_for_each(|row| {
-                writeln!(
-                    out,
-                    "{}",
-                    row.iter().map(|&value| digits(value, format)).collect::<Vec<_>>().join(",")
-                )
-            })
-        }
+        format => write_text(out, format, shape, &|i| digits(values[i], format)),
     })
 }
 
-fn write_nested<T: Real>(out: &mut dyn Write, shape: &[usize], values: &[T]) -> io::Result<()> {
+/// The same, with text as NumPy's `savetxt` has it: `(1+2j)`, which in JSON is a string.
+pub fn write_complex_array<T: Real>(
+    results: &Results,
+    shape: &[usize],
+    values: &[Complex<T>],
+) -> Result<()> {
+    let quote = if results.format == Format::Json { "\"" } else { "" };
+    let text = |i: usize| {
+        let Complex { re, im } = values[i];
+        let sign = if im < T::zero() { '-' } else { '+' };
+        let [re, im] = [re, im.abs()].map(|part| digits(part, Format::Csv));
+        format!("{quote}({re}{sign}{im}j){quote}")
+    };
+    results.destination.write(|out| match results.format {
+        Format::Npy => formats::write_complex_npy(out, shape, values),
+        format => write_text(out, format, shape, &text),
+    })
+}
+
+/// Gives the value at a row-major position.
+type Text<'a> = dyn Fn(usize) -> String + 'a;
+
+fn write_text(out: &mut dyn Write, format: Format, shape: &[usize], text: &Text) -> io::Result<()> {
+    if format == Format::Json {
+        return write_nested(out, shape, 0, text).and_then(|()| writeln!(out));
+    }
+    let width = shape.iter().skip(1).product::<usize>().max(1);
+    (0..shape.iter().product()).step_by(width).try_for_each(|first| {
+        writeln!(out, "{}", (first..first + width).map(text).collect::<Vec<_>>().join(","))
+    })
+}
+
+fn write_nested(out: &mut dyn Write, shape: &[usize], first: usize, text: &Text) -> io::Result<()> {
     let Some((&len, inner)) = shape.split_first() else {
-        return write!(out, "{}", digits(values[0], Format::Json));
+        return write!(out, "{}", text(first));
     };
     let size: usize = inner.iter().product();
     write!(out, "[")?;
     for i in 0..len {
         write!(out, "{}", if i == 0 { "" } else { ", " })?;
-        write_nested(out, inner, &values[i * size..][..size])?;
+        write_nested(out, inner, first + i * size, text)?;
     }
     write!(out, "]")
 }

@@ -1,4 +1,4 @@
-//! Matrix Market files: pattern, integer or real entries; general, symmetric or skew-symmetric.
+//! Matrix Market files: pattern, integer, real or complex entries; general, symmetric or skew-symmetric.
 
 use crate::Error;
 use crate::error::{Result, at_line};
@@ -21,6 +21,10 @@ pub(crate) struct Header {
     pub skew: bool,
     /// Whether the file lists every value, column by column, rather than those of some positions.
     pub dense: bool,
+    /// Only for a source that allows it. Its entries are not for [`read_entries`](Self::read_entries).
+    pub complex: bool,
+    /// Whether a symmetric entry's mirror image is its conjugate.
+    pub hermitian: bool,
     has_values: bool,
 }
 
@@ -45,14 +49,14 @@ impl Header {
     pub fn read(source: &mut Source<'_>) -> Result<Self> {
         let banner = source.take_line(|line| is_banner(line) || text::is_content(line))?;
         let (number, banner) = banner.unwrap_or((1, String::new()));
-        let header = Self::from_banner(&banner).map_err(at_line(number))?;
+        let header = Self::from_banner(&banner, source.allows_complex).map_err(at_line(number))?;
         let size = source.take_line(text::is_content)?;
         let (number, size) =
             size.ok_or_else(|| Error::Invalid("the file ends before its size line".into()))?;
         header.with_size(&size).map_err(at_line(number))
     }
 
-    fn from_banner(banner: &str) -> LineResult<Self> {
+    fn from_banner(banner: &str, allows_complex: bool) -> LineResult<Self> {
         let banner = banner.to_ascii_lowercase();
         let words: Vec<&str> = banner.split_ascii_whitespace().take(6).collect();
         let ([_, "matrix", layout, field, symmetry], true) = (&words[..], is_banner(&banner))
@@ -66,9 +70,10 @@ impl Header {
             })
         };
         let dense = choose(layout, &["coordinate", "array"])? == 1;
-        let has_values =
-            choose(field, &["pattern", "integer", "unsigned-integer", "real", "double"])? > 0
-                || dense;
+        let complex = allows_complex && *field == "complex";
+        let has_values = complex
+            || choose(field, &["pattern", "integer", "unsigned-integer", "real", "double"])? > 0
+            || dense;
         choose(symmetry, &["general", "symmetric", "hermitian", "skew-symmetric"])?;
         // Among real numbers, Hermitian is symmetric.
         let symmetric = matches!(*symmetry, "symmetric" | "hermitian");
@@ -76,7 +81,8 @@ impl Header {
         if skew && !has_values {
             return Err("a pattern cannot be skew-symmetric".into());
         }
-        Ok(Self { dense, symmetric, skew, has_values, ..Self::default() })
+        let hermitian = *symmetry == "hermitian";
+        Ok(Self { dense, symmetric, skew, complex, hermitian, has_values, ..Self::default() })
     }
 
     fn with_size(self, line: &str) -> LineResult<Self> {
@@ -104,6 +110,15 @@ impl Header {
             return Err(format!("a symmetric matrix cannot be {rows}×{columns}"));
         }
         Ok(Self { rows, columns, entries, ..self })
+    }
+
+    /// The positions whose values a dense file lists, in its order.
+    pub fn listed_positions(self) -> impl Iterator<Item = (usize, usize)> {
+        let Self { rows, columns, symmetric, skew, .. } = self;
+        (0..columns).flat_map(move |column| {
+            let first = if symmetric || skew { column + usize::from(skew) } else { 0 };
+            (first..rows).map(move |row| (row, column))
+        })
     }
 
     fn parse_plain(self, piece: &str) -> Option<PlainEdges> {

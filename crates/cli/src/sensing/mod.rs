@@ -6,6 +6,7 @@ mod denoise;
 mod generate;
 mod image;
 mod iterative;
+mod number;
 mod phase;
 mod reconstruct;
 mod recover;

@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use compressed_sensing::complex::{self, Complex};
 use compressed_sensing::{
     Amp, BasisPursuit, Error, Htp, Iht, Lasso, Omp, Operator, Recovery, Vamp,
 };
@@ -13,13 +14,16 @@ use super::iterative::{Limits, limited};
 use crate::session::With;
 use crate::usage::Usage;
 
+/// How each signal of a batch ended, unless the whole job failed.
+pub type Outcomes<N> = Result<Vec<Result<Recovery<N>, Error>>, Error>;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Method {
     /// Hard thresholding pursuit: the fastest for a known sparsity
     Htp,
     /// Iterative hard thresholding, for a known sparsity
     Iht,
-    /// Orthogonal matching pursuit, for a known sparsity
+    /// Orthogonal matching pursuit, for a known sparsity or noise
     Omp,
     /// Approximate message passing, for a random matrix of mean 0
     Amp,
@@ -36,6 +40,7 @@ pub enum Method {
 impl Method {
     pub const WITH_SPARSITY: [Self; 3] = [Self::Htp, Self::Iht, Self::Omp];
     pub const WITH_LAMBDA: [Self; 2] = [Self::Lasso, Self::Fista];
+    const WITH_NOISE: [Self; 2] = [Self::Bp, Self::Omp];
 
     pub fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
@@ -62,9 +67,12 @@ pub struct SolverOptions {
     /// amp, vamp: the share of the previous iterate that each new one keeps [default: 0.1, 0.15]
     #[arg(long, value_name = "D")]
     damping: Option<f64>,
-    /// bp: allow |y - Ax| up to this [default: 0]
-    #[arg(long, value_name = "SIGMA")]
+    /// bp, omp: allow |y - Ax| up to this [default: 0]
+    #[arg(long, value_name = "NORM")]
     noise: Option<f64>,
+    /// bp, omp: the noise's standard deviation in each of m measurements, for --noise SIGMA * sqrt(m)
+    #[arg(long, value_name = "SIGMA", conflicts_with = "noise")]
+    noise_std: Option<f64>,
 }
 
 impl SolverOptions {
@@ -83,7 +91,11 @@ impl SolverOptions {
         self.only_for(&Method::WITH_LAMBDA, "--nonnegative", self.nonnegative)?;
         self.only_for(&[Method::Iht, Method::Fista], "--step", self.step.is_some())?;
         self.only_for(&[Method::Amp, Method::Vamp], "--damping", self.damping.is_some())?;
-        self.only_for(&[Method::Bp], "--noise", self.noise.is_some())?;
+        self.only_for(&Method::WITH_NOISE, "--noise", self.noise.is_some())?;
+        self.only_for(&Method::WITH_NOISE, "--noise-std", self.noise_std.is_some())?;
+        if let Some(sigma) = self.noise_std {
+            ensure!(sigma >= 0.0, "--noise-std is {sigma}, but must be 0 or more");
+        }
         if Method::WITH_LAMBDA.contains(&self.method) && self.lambda.or(self.lambda_ratio).is_none()
         {
             bail!(Usage(format!(
@@ -104,28 +116,77 @@ impl SolverOptions {
             .with(self.step, Lasso::step)
     }
 
+    pub fn has_noise(&self) -> bool {
+        self.noise.or(self.noise_std).is_some()
+    }
+
+    /// The bound on ‖y − Ax‖, for so many measurements.
+    fn bound(&self, rows: usize) -> Option<f64> {
+        self.noise.or(self.noise_std.map(|sigma| sigma * (rows as f64).sqrt()))
+    }
+
+    fn omp(&self, sparsity: Option<usize>, rows: usize) -> Omp {
+        match sparsity {
+            Some(sparsity) => Omp::new(sparsity).with(self.bound(rows), Omp::noise),
+            None => Omp::within(self.bound(rows).unwrap_or_default()),
+        }
+    }
+
+    fn basis_pursuit(&self, rows: usize) -> BasisPursuit {
+        BasisPursuit::default().with(self.bound(rows), BasisPursuit::noise)
+    }
+
     /// Only the methods that need the sparsity look at it.
     pub fn run<T: Real>(
         &self,
-        (sparsity, limits): (usize, &Limits),
+        (sparsity, limits): (Option<usize>, &Limits),
         progress: Option<impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static>,
         device: &Device,
         operator: &dyn Operator<T>,
         batch: &[Vec<T>],
-    ) -> Result<Vec<Result<Recovery<T>, Error>>, Error> {
+    ) -> Outcomes<T> {
         macro_rules! run {
             ($solver:expr) => {
                 limited!($solver, limits, progress).run_batch(device, operator, batch)
             };
         }
+        let (count, rows) = (sparsity.unwrap_or_default(), operator.shape().0);
         match self.method {
-            Method::Htp => run!(Htp::new(sparsity)),
-            Method::Iht => run!(Iht::new(sparsity).with(self.step, Iht::step)),
-            Method::Omp => run!(Omp::new(sparsity)),
+            Method::Htp => run!(Htp::new(count)),
+            Method::Iht => run!(Iht::new(count).with(self.step, Iht::step)),
+            Method::Omp => run!(self.omp(sparsity, rows)),
             Method::Amp => run!(Amp::default().with(self.damping, Amp::damping)),
             Method::Vamp => run!(Vamp::default().with(self.damping, Vamp::damping)),
             Method::Lasso | Method::Fista => run!(self.lasso()),
-            Method::Bp => run!(BasisPursuit::default().with(self.noise, BasisPursuit::noise)),
+            Method::Bp => run!(self.basis_pursuit(rows)),
+        }
+    }
+
+    /// The same for a complex problem.
+    pub fn run_complex<T: Real>(
+        &self,
+        (sparsity, limits): (Option<usize>, &Limits),
+        progress: Option<impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static>,
+        device: &Device,
+        operator: &dyn complex::Operator<T>,
+        batch: &[Vec<Complex<T>>],
+    ) -> Outcomes<Complex<T>> {
+        macro_rules! run {
+            ($solver:expr) => {
+                limited!($solver, limits, progress).run_complex_batch(device, operator, batch)
+            };
+        }
+        let (count, rows) = (sparsity.unwrap_or_default(), operator.shape().0);
+        match self.method {
+            Method::Htp => run!(Htp::new(count)),
+            Method::Iht => run!(Iht::new(count).with(self.step, Iht::step)),
+            Method::Omp => run!(self.omp(sparsity, rows)),
+            Method::Amp | Method::Vamp => Err(Error::Invalid(format!(
+                "--method {} is for real problems, and this one is complex: use bp or lasso",
+                self.method.name()
+            ))),
+            Method::Lasso | Method::Fista => run!(self.lasso()),
+            Method::Bp => run!(self.basis_pursuit(rows)),
         }
     }
 }

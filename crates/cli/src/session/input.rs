@@ -85,8 +85,13 @@ impl Session<'_> {
 
     /// Reads a real or complex array, or one of BART's, named with either extension or with none.
     pub fn read_complex(&self, path: &Path) -> Result<(Array, ArrayKind)> {
+        self.read_complex_as(path, &self.common.text)
+    }
+
+    /// The same, with other options for text.
+    pub fn read_complex_as(&self, path: &Path, text: &TextOptions) -> Result<(Array, ArrayKind)> {
         let Some(Pair { header, values }) = Pair::of_input(path) else {
-            let reader = self.common.text.array_reader().complex(true);
+            let reader = text.array_reader().complex(true);
             let array = self.open_file(path, |file| Ok(reader.read(file)?))?;
             self.tell_notes(path, &array);
             return Ok((array, ArrayKind::Other));
@@ -100,12 +105,15 @@ impl Session<'_> {
         Ok((array, ArrayKind::Cfl))
     }
 
-    /// Reads an array, and leaves a sparse one sparse.
-    pub fn read_matrix(&self, path: &Path) -> Result<StoredArray> {
-        self.read_stored(path, &self.common.text.array_reader())
+    /// As [`read_complex`](Self::read_complex), but leaves a sparse real matrix sparse.
+    pub fn read_complex_matrix(&self, path: &Path) -> Result<StoredArray> {
+        if Pair::of_input(path).is_some() {
+            return Ok(StoredArray::Dense(self.read_complex(path)?.0));
+        }
+        self.read_stored(path, &self.common.text.array_reader().complex(true))
     }
 
-    /// As [`read_matrix`](Self::read_matrix), with NaN for each empty cell.
+    /// Reads a real array, with NaN for each empty cell, and leaves a sparse one sparse.
     pub fn read_incomplete(&self, path: &Path) -> Result<StoredArray> {
         self.read_stored(path, &self.common.text.array_reader().missing_as_nan(true))
     }

@@ -20,6 +20,8 @@ mod output;
 mod peeling;
 mod recommending;
 mod recovering;
+mod recovering_complex;
+mod recovering_noise;
 mod released;
 mod routes;
 mod sensing;

@@ -82,9 +82,8 @@ pub(super) fn number_columns(
     width: usize,
 ) -> (Vec<usize>, Vec<usize>) {
     let is_date = |field: &str| field.matches(['-', '/']).count() == 2 || field.contains(':');
-    let is_text = |field: &str| {
-        sample.is_word(field) || (is_date(field) && sample.dialect.number(field).is_err())
-    };
+    let is_text =
+        |field: &str| sample.is_word(field) || (is_date(field) && !sample.dialect.is_number(field));
     let is_label = |column: usize, name: &str| {
         let rises = || rise(sample, data.iter().map(|row| row.field(column)));
         // A data frame that is read and saved again keeps its old index too.

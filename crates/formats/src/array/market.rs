@@ -28,11 +28,8 @@ pub(super) fn read_dense(header: Header, source: Source<'_>) -> Result<Array> {
     let halved = symmetric || skew;
     check_dense_fits(rows, columns, 2)?;
     let listed = header.read_entries(source, Ok)?.1.unwrap_or_default();
-    let positions = (0..columns).flat_map(|column| {
-        (if halved { column + usize::from(skew) } else { 0 }..rows).map(move |row| (row, column))
-    });
     let mut values = vec![0.0; rows * columns];
-    for (value, (row, column)) in listed.into_iter().zip(positions) {
+    for (value, (row, column)) in listed.into_iter().zip(header.listed_positions()) {
         values[row * columns + column] = value;
         if halved {
             values[column * columns + row] = if skew { -value } else { value };

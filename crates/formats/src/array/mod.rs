@@ -2,6 +2,7 @@
 
 mod binary;
 mod cfl;
+mod complex_market;
 mod delimited;
 mod labels;
 mod layout;

@@ -114,7 +114,7 @@ pub(super) enum Member {
     Text(String),
 }
 
-pub(super) fn read_member(reader: &mut dyn Read) -> Result<Member> {
+pub(super) fn read_member(reader: &mut dyn Read, complex: bool) -> Result<Member> {
     use TypeChar::{ByteStr, Object, UnicodeStr};
 
     let header = read_header(reader)?;
@@ -124,7 +124,7 @@ pub(super) fn read_member(reader: &mut dyn Read) -> Result<Member> {
             reader.take(TEXT_BYTES).read_to_end(&mut start).map_err(unreadable)?;
         }
         DType::Plain(ty) if ty.type_char() == Object => {}
-        _ => return read_values(reader, header, false).map(Member::Numbers),
+        _ => return read_values(reader, header, complex).map(Member::Numbers),
     }
     // Without its zeros, NumPy's UTF-32 is ASCII too.
     Ok(Member::Text(start.into_iter().filter(|&byte| byte != 0).map(char::from).collect()))

@@ -24,7 +24,7 @@ pub(crate) fn is_zip(bytes: &[u8]) -> bool {
 /// Reads the named arrays of a file from [`write_npz`], or NumPy's `savez` or `savez_compressed`.
 /// Those of text or of Python's objects are left out.
 pub fn read_npz(reader: impl Read) -> Result<BTreeMap<String, Array>> {
-    Ok(Archive::read(reader)?.arrays)
+    Ok(Archive::read(reader, false)?.arrays)
 }
 
 /// The one matrix that an archive holds.
@@ -34,8 +34,15 @@ pub(crate) enum Matrix {
 }
 
 pub(crate) fn read_matrix(stream: Stream<'_>) -> Result<Matrix> {
-    let Archive { mut arrays, format } = Archive::read(stream.reader)?;
+    read_matrix_allowing(stream, false)
+}
+
+pub(super) fn read_matrix_allowing(stream: Stream<'_>, complex: bool) -> Result<Matrix> {
+    let Archive { mut arrays, format } = Archive::read(stream.reader, complex)?;
     if let Some(format) = format.filter(|_| arrays.contains_key("shape")) {
+        if arrays.get("data").is_some_and(Array::is_complex) {
+            return scipy::read_complex(&format, arrays).map(Matrix::Dense);
+        }
         let is_boolean = arrays.get("data").is_some_and(Array::is_boolean);
         return scipy::read(&format, arrays).map(|matrix| Matrix::Sparse { matrix, is_boolean });
     }
@@ -61,7 +68,7 @@ struct Archive {
 }
 
 impl Archive {
-    fn read(reader: impl Read) -> Result<Self> {
+    fn read(reader: impl Read, complex: bool) -> Result<Self> {
         let bytes = read_whole(reader, b"PK", "an .npz archive")?;
         let archive = ZipArchive::from_slice(&bytes).map_err(damaged)?;
         let (mut entries, mut paths, mut found) =
@@ -89,7 +96,7 @@ impl Archive {
                 continue;
             }
             has_npy = true;
-            match npy::read_member(&mut stream.reader).map_err(within)? {
+            match npy::read_member(&mut stream.reader, complex).map_err(within)? {
                 Member::Numbers(array) => drop(found.arrays.insert(name.to_owned(), array)),
                 Member::Text(text) if name == "format" => found.format = Some(text),
                 Member::Text(_) => {}

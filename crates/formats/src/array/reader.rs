@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::npz::{self, Matrix};
-use super::{Array, SparseArray, delimited, market, npy};
+use super::{Array, SparseArray, complex_market, delimited, market, npy};
 use crate::error::Result;
 use crate::graph::recognise;
 use crate::matrix_market::Header;
@@ -76,7 +76,8 @@ impl ArrayReader {
         self
     }
 
-    /// Also accepts complex values, which are otherwise an error. See [`Array::is_complex`].
+    /// Also accepts complex values, which are otherwise an error. See [`Array::is_complex`]. Text
+    /// has them as `(1+2j)` or `1+2i`, and a sparse complex matrix is made dense.
     pub fn complex(mut self, complex: bool) -> Self {
         self.complex = complex;
         self
@@ -99,7 +100,7 @@ impl ArrayReader {
         let mut array = if npy::is_npy(&stream.start) {
             npy::read_allowing(&mut stream.reader, self.complex)?
         } else if npz::is_zip(&stream.start) {
-            match npz::read_matrix(stream)? {
+            match npz::read_matrix_allowing(stream, self.complex)? {
                 Matrix::Dense(array) => array,
                 Matrix::Sparse { matrix, .. } => return Ok(StoredArray::Sparse(matrix)),
             }
@@ -117,9 +118,13 @@ impl ArrayReader {
             return Err(foreign::xml(Xml::open(stream)?.1.name()));
         }
         let mut source = self.table.open(stream)?;
+        source.allows_complex = self.complex;
         match recognise::by_content(source.head(), &self.table)? {
             None => delimited::read(source, &self.table).map(StoredArray::Dense),
             Some(GraphFormat::MatrixMarket) => match Header::read(&mut source)? {
+                header if header.complex => {
+                    Ok(self.with_every_column(complex_market::read(header, source)?))
+                }
                 header if header.dense => {
                     Ok(self.with_every_column(market::read_dense(header, source)?))
                 }

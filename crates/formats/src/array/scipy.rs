@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::sparse::check_entries_fit;
+use super::sparse::{check_entries_fit, complex_zeros};
 use super::{Array, SparseArray};
 use crate::Error;
 use crate::error::Result;
@@ -53,7 +53,15 @@ impl Members {
     }
 }
 
-pub(super) fn read(format: &str, arrays: BTreeMap<String, Array>) -> Result<SparseArray> {
+/// A matrix's values as they are stored, and where they belong.
+struct Listed {
+    shape: [usize; 2],
+    rows: Vec<u32>,
+    columns: Vec<u32>,
+    data: Array,
+}
+
+fn list(format: &str, arrays: BTreeMap<String, Array>) -> Result<Listed> {
     let longest = arrays.values().map(|array| array.shape().iter().product()).max();
     check_entries_fit(longest.unwrap_or(0))?;
     let mut members = Members(arrays);
@@ -86,10 +94,24 @@ pub(super) fn read(format: &str, arrays: BTreeMap<String, Array>) -> Result<Spar
             "row {row}, column {column} is outside its {height}×{width}"
         )));
     }
+    Ok(Listed { shape: [height as usize, width as usize], rows, columns, data })
+}
+
+pub(super) fn read_complex(format: &str, arrays: BTreeMap<String, Array>) -> Result<Array> {
+    let Listed { shape: shape @ [height, width], rows, columns, data } = list(format, arrays)?;
+    let mut values = complex_zeros(height, width)?;
+    for ((row, column), value) in rows.into_iter().zip(columns).zip(data.to_complex::<f64>()) {
+        values[row as usize * width + column as usize] += value;
+    }
+    Ok(Array::of_complex_matrix(shape, values, true))
+}
+
+pub(super) fn read(format: &str, arrays: BTreeMap<String, Array>) -> Result<SparseArray> {
+    let Listed { shape: [height, width], rows, columns, data } = list(format, arrays)?;
     let entry = |((row, column), value)| (row as usize, column as usize, value);
     let mut entries = Vec::with_capacity(rows.len());
-    entries.extend(positions().zip(data.values()).map(entry));
-    let mut matrix = SparseArray::new(height as usize, width as usize, entries);
+    entries.extend(rows.into_iter().zip(columns).zip(data.values()).map(entry));
+    let mut matrix = SparseArray::new(height, width, entries);
     if data.is_boolean() {
         // True and true add up to true.
         matrix.entries.iter_mut().for_each(|entry| entry.2 = entry.2.min(1.0));

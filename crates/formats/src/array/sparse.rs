@@ -1,5 +1,7 @@
 //! Matrices of which a file lists only some entries.
 
+use num_complex::Complex;
+
 use super::{Array, Values};
 use crate::error::Result;
 use crate::limits::check_memory;
@@ -41,6 +43,23 @@ impl SparseArray {
         }
         Ok(Array { shape: vec![rows, columns], values: Values::Double(values), notes: Vec::new() })
     }
+}
+
+impl Array {
+    /// Row-major values, with a note if their file listed only some.
+    pub(super) fn of_complex_matrix(
+        shape: [usize; 2],
+        values: Vec<Complex<f64>>,
+        was_sparse: bool,
+    ) -> Self {
+        let note = "the sparse matrix is complex, and so is held with all its zeros";
+        let notes = Vec::from_iter(was_sparse.then(|| note.to_owned()));
+        Self { shape: shape.to_vec(), values: Values::ComplexDouble(values), notes }
+    }
+}
+
+pub(super) fn complex_zeros(rows: usize, columns: usize) -> Result<Vec<Complex<f64>>> {
+    check_dense_fits(rows, columns, 2).map(|()| vec![Complex::ZERO; rows * columns])
 }
 
 /// Each entry is held as it was read, as an entry, and while it is sorted.

@@ -1,5 +1,7 @@
 //! What stands between a table's fields, and within its numbers.
 
+use num_complex::Complex;
+
 use super::thousands::may_be_grouped;
 use crate::Error;
 use crate::error::Result;
@@ -38,6 +40,7 @@ pub(crate) struct Dialect {
     /// A point is then a thousands separator.
     pub has_decimal_commas: bool,
     pub has_comments: bool,
+    pub allows_complex: bool,
 }
 
 /// The value of a field with one comma, if that is its decimal point.
@@ -48,7 +51,7 @@ pub(super) fn with_decimal_comma(field: &str) -> Option<f64> {
 
 impl Dialect {
     pub fn plain(delimiter: Delimiter) -> Self {
-        Self { delimiter, has_decimal_commas: false, has_comments: true }
+        Self { delimiter, has_decimal_commas: false, has_comments: true, allows_complex: false }
     }
 
     /// Looks through `text` for a number that can only have a decimal comma.
@@ -71,6 +74,16 @@ impl Dialect {
     fn sure_decimal_comma(self, field: &str) -> Option<f64> {
         with_decimal_comma(field)
             .filter(|_| self.delimiter == Delimiter::Byte(b';') || !may_be_grouped(field))
+    }
+
+    /// Whether a field is a number of any kind that the reader takes.
+    pub fn is_number(self, field: &str) -> bool {
+        self.number(field).is_ok() || self.complex(field).is_some()
+    }
+
+    /// The value of a field with an imaginary part, if the reader takes those.
+    pub fn complex(self, field: &str) -> Option<Complex<f64>> {
+        self.allows_complex.then(|| text::complex(field, |part| self.number(part).ok()))?
     }
 
     pub fn number(self, field: &str) -> LineResult<f64> {

@@ -59,8 +59,8 @@ pub(crate) struct Sample<'t> {
 impl<'t> Sample<'t> {
     pub fn of(source: &'t Source<'_>, delimiter: Delimiter) -> Self {
         let (head, first_line) = (source.head(), source.line());
-        let dialect =
-            Dialect { has_comments: source.has_comments, ..Dialect::new(delimiter, head) };
+        let (has_comments, allows_complex) = (source.has_comments, source.allows_complex);
+        let dialect = Dialect { has_comments, allows_complex, ..Dialect::new(delimiter, head) };
         let row = |line, fields: &[Cow<'t, str>]| {
             Some(Row { line, fields: filled(fields).to_vec(), cells: fields.len() })
                 .filter(|row| !row.fields.is_empty())
@@ -90,7 +90,7 @@ impl<'t> Sample<'t> {
         let is_numeric = |column| {
             let present =
                 body.iter().map(|row| row.field(column)).filter(|field| !is_missing(field));
-            let numbers = present.clone().filter(|field| dialect.number(field).is_ok()).count();
+            let numbers = present.clone().filter(|field| dialect.is_number(field)).count();
             numbers > 0 && 2 * numbers >= present.count()
         };
         let numeric = (0..width).map(is_numeric).collect();
@@ -116,11 +116,11 @@ impl<'t> Sample<'t> {
             && !field
                 .trim_start_matches(['(', '$', '€', '£', '−'])
                 .starts_with(|c: char| c.is_numeric() || "+-.,".contains(c))
-            && self.dialect.number(field).is_err()
+            && !self.dialect.is_number(field)
     }
 
     pub fn has_numbers(&self, row: &Row<'_>) -> bool {
-        row.fields.iter().any(|field| self.dialect.number(field).is_ok())
+        row.fields.iter().any(|field| self.dialect.is_number(field))
     }
 
     /// Whether a row has the width of the data, and no word where they have numbers.

@@ -1,11 +1,13 @@
 //! Text files: their lines, comments and numbers, and reading them in parallel.
 
+mod complex;
 mod fields;
 mod number;
 mod pieces;
 mod plain;
 mod source;
 
+pub(crate) use complex::{complex, is_imaginary_alone, looks_complex};
 pub(crate) use fields::{check_count, for_each_line, index, no_more, weight};
 pub(crate) use number::{finite_weight, is_missing, number};
 pub(crate) use plain::PlainEdges;

@@ -1,6 +1,6 @@
 //! Numbers, as programs and people write them.
 
-use super::{LineResult, quote};
+use super::{LineResult, looks_complex, quote};
 
 /// What spreadsheets, data frames and people write where a number is missing.
 const PLACEHOLDERS: [&str; 14] = [
@@ -32,15 +32,12 @@ fn respelled(field: &str) -> Option<f64> {
 #[cold]
 fn fault(field: &str) -> String {
     let is_number = |text: &str| fast_float2::parse::<f64, _>(text).is_ok();
-    let has_digit = field.contains(|c: char| c.is_ascii_digit());
     let cause = match field {
         "" => return "a number is missing".to_owned(),
         _ if field.starts_with('{') => {
             "is a dictionary: in NetworkX, write the file with data=['weight'], or --skip the lines above its first edge"
         }
-        _ if has_digit && field.trim_end_matches(')').ends_with(['j', 'i']) => {
-            "is complex, and only real numbers can be read"
-        }
+        _ if looks_complex(field) => "is complex, and only real numbers can be read",
         _ if field.split_once(',').is_some_and(|(_, after)| after.len() != 3)
             && is_number(&field.replace(',', ".")) =>
         {

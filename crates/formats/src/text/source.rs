@@ -20,6 +20,8 @@ pub(crate) struct Source<'r> {
     lines_before: usize,
     /// Whether a line of a table that starts with `#` or `%` can be a comment.
     pub has_comments: bool,
+    /// Whether its reader takes complex numbers.
+    pub allows_complex: bool,
 }
 
 impl<'r> Source<'r> {
@@ -29,6 +31,7 @@ impl<'r> Source<'r> {
             head: String::new(),
             lines_before: 0,
             has_comments: true,
+            allows_complex: false,
         };
         source.next_head()?;
         Ok(source)

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod complex;
+mod complex_text;
 mod declared;
 mod doubts;
 mod edge_lists;

@@ -7,6 +7,7 @@ mod bfs;
 mod closeness;
 mod communities;
 mod completion;
+mod complex;
 mod components;
 mod cores;
 mod degrees;
@@ -77,6 +78,7 @@ pub static ENTRIES: &[Entry] = &[
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    complex::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
 ];

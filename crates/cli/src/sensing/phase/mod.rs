@@ -115,7 +115,7 @@ impl Phase {
             .collect::<Result<Vec<_>, _>>()?;
         let limits = Limits { tolerance: self.limits.tolerance.or(Some(TOLERANCE)), ..self.limits };
         let outcomes = self.solver.run(
-            (sparsity, &limits),
+            (Some(sparsity), &limits),
             None::<fn(Progress) -> ControlFlow<()>>,
             device,
             matrix,

@@ -4,31 +4,36 @@ use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, bail};
 use compressed_sensing::Recovery;
+use compressed_sensing::complex::Complex;
 use formats::Array;
 use ptx_launch::Real;
 
-use crate::sensing::{checked_values, columns_of, index_of, unusable};
+use crate::sensing::number::{Number, unusable_part};
+use crate::sensing::{columns_of, index_of};
 use crate::terminal::tell;
 
 /// The report lists every signal that failed, and the terminal gives the reason for so many.
 const FAILURES_EXPLAINED: usize = 10;
 
-pub struct Batch<T> {
+pub struct Batch<N> {
     /// Each signal's. Zeros, which cost a solver nothing, stand in for those that are unusable.
-    pub measurements: Vec<Vec<T>>,
+    pub measurements: Vec<Vec<N>>,
     /// Whether the file has a column for each signal, and is not just a vector.
     pub is_matrix: bool,
     faults: Vec<(usize, Error)>,
 }
 
 /// Whether the values are finite, but their Euclidean length is not.
-fn overflows<T: Real>(values: &[T]) -> bool {
-    let huge = values.iter().map(|value| value.widen()).filter(|value| value.abs() > 1e150);
+fn overflows<T: Real>(values: &[impl Number<T>]) -> bool {
+    let huge = values.iter().map(|value| value.modulus()).filter(|&size| size > 1e150);
     huge.fold(0.0, f64::hypot).is_infinite()
 }
 
-impl<T: Real> Batch<T> {
-    pub fn new(y: &Array, rows: usize, path: &Path) -> Result<Self> {
+impl<N> Batch<N> {
+    pub fn new<T: Real>(y: &Array, rows: usize, path: &Path) -> Result<Self>
+    where
+        N: Number<T>,
+    {
         let name = path.display();
         let (signals, is_matrix) = match *y.shape() {
             [len, signals] if len == rows && signals > 0 => (signals, true),
@@ -37,32 +42,33 @@ impl<T: Real> Batch<T> {
                 "the measurements {name} have the shape {shape:?}, but the matrix has {rows} rows"
             ),
         };
-        let mut measurements = columns_of(&checked_values::<T>(y)?, signals)?;
+        let mut measurements = columns_of(&N::values_of(y)?, signals)?;
         // Rounding may have made a value infinite, so a complaint is about the value as given.
-        let is_finite = |y: &Vec<T>| y.iter().all(|value| value.is_finite());
+        let is_finite = |y: &Vec<N>| y.iter().all(|value| value.has_finite_parts());
         let given = match measurements.iter().all(is_finite) {
             true => Vec::new(),
-            false => checked_values::<f64>(y)?,
+            false => <Complex<f64> as Number<f64>>::values_of(y)?,
         };
         let mut faults = Vec::new();
         for (signal, values) in measurements.iter_mut().enumerate() {
-            let fault = if let Some(row) = values.iter().position(|value| !value.is_finite()) {
+            let fault = if let Some(row) = values.iter().position(|value| !value.has_finite_parts())
+            {
                 let position = row * signals + signal;
                 let index = index_of(position, y.shape());
-                unusable::<T>(given[position], &index, "measurements", path)
+                unusable_part::<T>(given[position], &index, "measurements", path)
             } else if overflows(values) {
                 anyhow!("cannot use the measurements {name}: their norm overflows")
             } else {
                 continue;
             };
-            values.fill(T::zero());
+            values.fill(N::zero());
             faults.push((signal, fault));
         }
         Ok(Self { measurements, is_matrix, faults })
     }
 
     /// The measurements of a batch of one.
-    pub fn into_only(mut self) -> Result<Vec<T>> {
+    pub fn into_only(mut self) -> Result<Vec<N>> {
         match self.faults.pop() {
             Some((_, fault)) => Err(fault),
             None => Ok(self.measurements.swap_remove(0)),
@@ -72,8 +78,8 @@ impl<T: Real> Batch<T> {
     /// Parts a solver's outcomes into results and failures. It is an error if none is a result.
     pub fn sort<E: Into<Error>>(
         self,
-        outcomes: Vec<Result<Recovery<T>, E>>,
-    ) -> Result<(Vec<Recovery<T>>, Failures)> {
+        outcomes: Vec<Result<Recovery<N>, E>>,
+    ) -> Result<(Vec<Recovery<N>>, Failures)> {
         let (signals, mut faults) = (outcomes.len(), self.faults.into_iter().peekable());
         let (mut found, mut failed) = (Vec::with_capacity(signals), Vec::new());
         for (signal, outcome) in outcomes.into_iter().enumerate() {

@@ -1,17 +1,20 @@
 //! The matrix of `recover`, which may share its table with the measurements.
 
 use anyhow::Result;
+use compressed_sensing::complex::{self, Complex, FromReal};
 use compressed_sensing::{DenseMatrix, Operator, SparseMatrix};
 use formats::{Array, StoredArray};
 use ptx_launch::Real;
 
 use super::Recover;
-use crate::sensing::{checked_values, finite_entries, finite_values, listed_entries, matrix_shape};
+use crate::complex_files::Pair;
+use crate::sensing::number::Number;
+use crate::sensing::{finite_entries, listed_entries, matrix_shape};
 use crate::session::Common;
 
 /// For each column of `y`, the last column of the matrix that is the same, in ascending order. An
 /// array has no names for its columns, so they are known by their values. Both are row-major.
-fn shared_columns<T: Real>(matrix: &[T], y: &[T], rows: usize) -> Vec<usize> {
+fn shared_columns<N: PartialEq>(matrix: &[N], y: &[N], rows: usize) -> Vec<usize> {
     let (columns, signals) = (matrix.len() / rows, y.len() / rows);
     let same = |column: usize, signal: usize| {
         (0..rows).all(|row| matrix[row * columns + column] == y[row * signals + signal])
@@ -32,16 +35,8 @@ impl Recover {
     ) -> Result<Box<dyn Operator<T>>> {
         Ok(match stored {
             StoredArray::Dense(array) => {
-                let [rows, columns] = matrix_shape(&array, &self.matrix)?;
-                let mut values = finite_values::<T>(&array, "matrix", &self.matrix)?;
-                drop(array);
-                let left_out = self.columns_to_leave_out(common, (&values, rows), y)?;
-                if !left_out.is_empty() {
-                    let mut is_kept =
-                        (0..columns).map(|j| left_out.binary_search(&j).is_err()).cycle();
-                    values.retain(|_| is_kept.next() == Some(true));
-                }
-                Box::new(DenseMatrix::from_rows(rows, columns - left_out.len(), &values)?)
+                let ([rows, columns], values) = self.dense_values::<T, T>(common, array, y)?;
+                Box::new(DenseMatrix::from_rows(rows, columns, &values)?)
             }
             StoredArray::Sparse(matrix) => {
                 let entries = finite_entries(listed_entries(&matrix, &self.matrix)?, &self.matrix)?;
@@ -52,6 +47,45 @@ impl Recover {
         })
     }
 
+    /// A real matrix stays real, and a sparse one sparse.
+    pub(super) fn complex_operator<T: Real>(
+        &self,
+        common: &Common,
+        stored: StoredArray,
+        y: &Array,
+    ) -> Result<Box<dyn complex::Operator<T>>> {
+        Ok(match stored {
+            StoredArray::Dense(array) if array.is_complex() => {
+                let ([rows, columns], values) =
+                    self.dense_values::<T, Complex<T>>(common, array, y)?;
+                Box::new(complex::DenseMatrix::from_rows(rows, columns, &values)?)
+            }
+            real => Box::new(FromReal::new(self.operator::<T>(common, real, y)?)),
+        })
+    }
+
+    /// The shape of a dense matrix, and its rows.
+    fn dense_values<T: Real, N: Number<T>>(
+        &self,
+        common: &Common,
+        array: Array,
+        y: &Array,
+    ) -> Result<([usize; 2], Vec<N>)> {
+        let [rows, columns] = match *array.shape() {
+            // BART's header does not tell one column from a vector.
+            [rows] if Pair::of_input(&self.matrix).is_some() => [rows, 1],
+            _ => matrix_shape(&array, &self.matrix)?,
+        };
+        let mut values = N::finite_values_of(&array, "matrix", &self.matrix)?;
+        drop(array);
+        let left_out = self.columns_to_leave_out(common, (&values, rows), y)?;
+        if !left_out.is_empty() {
+            let mut is_kept = (0..columns).map(|j| left_out.binary_search(&j).is_err()).cycle();
+            values.retain(|_| is_kept.next() == Some(true));
+        }
+        Ok(([rows, columns - left_out.len()], values))
+    }
+
     fn is_one_file(&self) -> bool {
         let [matrix, measurements] =
             [&self.matrix, &self.measurements].map(|path| path.canonicalize().ok());
@@ -60,10 +94,10 @@ impl Recover {
 
     /// A column that is y would explain y all by itself. It is left out if both come from one table,
     /// unless `--columns` asks for it. Wherever else that may be a slip, there is a note.
-    fn columns_to_leave_out<T: Real>(
+    fn columns_to_leave_out<T: Real, N: Number<T>>(
         &self,
         common: &Common,
-        (matrix, rows): (&[T], usize),
+        (matrix, rows): (&[N], usize),
         y: &Array,
     ) -> Result<Vec<usize>> {
         if self.measurements_columns.is_none() {
@@ -74,10 +108,13 @@ impl Recover {
             }
             return Ok(Vec::new());
         }
-        if matrix.is_empty() || y.shape().first() != Some(&rows) {
+        if matrix.is_empty()
+            || y.shape().first() != Some(&rows)
+            || (y.is_complex() && !N::IS_COMPLEX)
+        {
             return Ok(Vec::new());
         }
-        let shared = shared_columns(matrix, &checked_values::<T>(y)?, rows);
+        let shared = shared_columns(matrix, &N::values_of(y)?, rows);
         let Some(first) = shared.first().map(|column| column + 1) else { return Ok(shared) };
         let which = match shared.len() - 1 {
             0 => format!("column {first}, counting from 1"),

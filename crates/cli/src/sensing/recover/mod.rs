@@ -2,25 +2,28 @@
 
 mod batch;
 mod matrix;
+mod problem;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use compressed_sensing::{Operator, Recovery, check_memory};
+use compressed_sensing::{Recovery, Stop, check_memory};
 use formats::{Array, StoredArray};
 use ptx_launch::Real;
 use serde_json::{Value, json};
 
 use super::iterative::{Limits, limited, outcome, summarise};
+use super::number::{ArrayOutput, Number};
 use super::solver::{Method, SolverOptions};
 use super::{bytes_of, run_in};
 use crate::chart::{Chart, Marks, Series};
 use crate::plot::{Plot, PlotOption};
 use crate::session::{Common, Outcome, Session, TextOptions};
-use crate::table::{Results, write_array};
+use crate::usage::Usage;
 use batch::{Batch, Failures};
+use problem::Problem;
 
 const LONGEST_PATH: usize = 1_000_000;
 /// A solution's figures, as they are held and as the report has them.
@@ -31,7 +34,7 @@ const NOTABLE_MAGNIFICATION: f64 = 20.0;
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Recover {
-    /// The matrix A: .npy, delimited text or Matrix Market, which may be sparse
+    /// The matrix A, real or complex: .npy, .cfl, delimited text or Matrix Market, which may be sparse
     #[arg(long, value_name = "A")]
     matrix: PathBuf,
     /// The measurements y = Ax: a vector, or a column for each signal
@@ -46,7 +49,7 @@ pub struct Recover {
     #[command(flatten)]
     solver: SolverOptions,
     /// htp, iht, omp: the most nonzero entries that x may have
-    #[arg(long, value_name = "K", required_if_eq_any([("method", "htp"), ("method", "iht"), ("method", "omp")]))]
+    #[arg(long, value_name = "K", required_if_eq_any([("method", "htp"), ("method", "iht")]))]
     sparsity: Option<usize>,
     /// lasso, fista: write a column for each of N lambdas, from the least that gives x = 0 down
     #[arg(long, value_name = "N")]
@@ -62,33 +65,52 @@ impl Recover {
         self.solver.check()?;
         self.solver.only_for(&Method::WITH_SPARSITY, "--sparsity", self.sparsity.is_some())?;
         self.solver.only_for(&Method::WITH_LAMBDA, "--path", self.path.is_some())?;
+        ensure!(
+            self.solver.method != Method::Omp || self.sparsity.is_some() || self.solver.has_noise(),
+            Usage("--method omp needs --sparsity, --noise or --noise-std".into())
+        );
         if let Some(points) = self.path {
             ensure!(points <= LONGEST_PATH, "--path is {points}, but the limit is {LONGEST_PATH}");
         }
-        let (results, plot) = (common.results()?, self.plot.open()?);
+        let (results, plot) = (ArrayOutput::new(common)?, self.plot.open()?);
         let session = Session::start(common, common.open_device()?)?;
         let text = TextOptions {
             header: self.measurements_header.or(common.text.header),
             columns: self.measurements_columns.as_ref().unwrap_or(&common.text.columns).clone(),
             ..common.text
         };
-        let (a, y) =
-            (session.read_matrix(&self.matrix)?, session.read_array(&self.measurements, &text)?);
+        let a = session.read_complex_matrix(&self.matrix)?;
+        let (y, _) = session.read_complex_as(&self.measurements, &text)?;
         let is_f32 = y.is_f32() && matches!(&a, StoredArray::Dense(a) if a.is_f32());
         run_in!(self, common, is_f32, session, &results, &plot, a, y)
     }
 
     fn run_in<T: Real>(
         &self,
-        mut session: Session<'_>,
-        results: &Results,
+        session: Session<'_>,
+        results: &ArrayOutput,
         plot: &Plot,
         a: StoredArray,
         y: Array,
     ) -> Result<Outcome> {
+        if y.is_complex() || matches!(&a, StoredArray::Dense(a) if a.is_complex()) {
+            let operator = self.complex_operator::<T>(session.common, a, &y)?;
+            return self.recover(session, results, plot, operator, y);
+        }
         let operator = self.operator::<T>(session.common, a, &y)?;
-        let (rows, columns) = operator.shape();
-        let batch = Batch::<T>::new(&y, rows, &self.measurements)?;
+        self.recover(session, results, plot, operator, y)
+    }
+
+    fn recover<T: Real, N: Number<T>>(
+        &self,
+        mut session: Session<'_>,
+        results: &ArrayOutput,
+        plot: &Plot,
+        operator: impl Problem<T, Value = N>,
+        y: Array,
+    ) -> Result<Outcome> {
+        let (rows, columns) = operator.matrix_shape();
+        let batch = Batch::<N>::new(&y, rows, &self.measurements)?;
         drop(y);
         let (signals, name) = (batch.measurements.len(), self.measurements.display());
         session
@@ -99,7 +121,7 @@ impl Recover {
             "--path takes one signal, but the measurements {name} hold {signals}"
         );
         let width = self.path.or(batch.is_matrix.then_some(signals));
-        let mut x = self.blank_output::<T>(columns, width.unwrap_or(1))?;
+        let mut x = self.blank_output::<T, N>(columns, width.unwrap_or(1))?;
 
         let (found, failures) = self.solve(&mut session, plot, &operator, batch)?;
         for (place, found) in failures.among(&found).enumerate() {
@@ -108,7 +130,7 @@ impl Recover {
                 .zip(found.iter().flat_map(|found| &found.signal))
                 .for_each(|(x, &value)| *x = value);
         }
-        write_array(results, &Vec::from_iter([columns].into_iter().chain(width)), &x)?;
+        results.write(&Vec::from_iter([columns].into_iter().chain(width)), &x)?;
         let measure = if found[0].gap.is_some() { "duality gap" } else { "residual" };
         plot.write(measure, || Some(signal_chart(&found[found.len() - 1], found.len())))?;
 
@@ -126,31 +148,39 @@ impl Recover {
     }
 
     /// NaN for every solution. It is made before the solve, so that the solver counts it as taken.
-    fn blank_output<T: Real>(&self, len: usize, solutions: usize) -> Result<Vec<T>> {
+    fn blank_output<T: Real, N: Number<T>>(&self, len: usize, solutions: usize) -> Result<Vec<N>> {
         let figures = if self.path.is_some() { BYTES_OF_FIGURES } else { 0.0 };
-        let bytes = solutions as f64 * (2.0 * bytes_of::<T>(len) + figures);
+        let bytes = solutions as f64 * (2.0 * bytes_of::<N>(len) + figures);
         check_memory(bytes, format_args!("finding and writing {len}×{solutions} values"))?;
-        Ok(vec![T::nan(); len * solutions])
+        Ok(vec![N::from_parts(T::nan(), T::nan()); len * solutions])
     }
 
     /// There is at least one result.
-    fn solve<T: Real>(
+    fn solve<T: Real, N: Number<T>>(
         &self,
         session: &mut Session<'_>,
         plot: &Plot,
-        operator: &dyn Operator<T>,
-        batch: Batch<T>,
-    ) -> Result<(Vec<Recovery<T>>, Failures)> {
+        operator: &impl Problem<T, Value = N>,
+        batch: Batch<N>,
+    ) -> Result<(Vec<Recovery<N>>, Failures)> {
         let (progress, limits, ys) = (plot.progress(session), &self.limits, &batch.measurements);
         if let Some(points) = self.path {
             let (lasso, y) = (limited!(self.solver.lasso(), limits, progress), batch.into_only()?);
-            let path = session.compute(|device| lasso.run_path(device, operator, &y, points))?;
+            let path =
+                session.compute(|device| operator.follow_path(&lasso, device, &y, points))?;
             return Ok((path, Failures::none_among(points)));
         }
-        let settings = (self.sparsity.unwrap_or(0), limits);
-        let outcomes =
-            session.compute(|device| self.solver.run(settings, progress, device, operator, ys))?;
-        let norms = operator.column_norms()?;
+        let settings = (self.sparsity, limits);
+        let outcomes = session
+            .compute(|device| operator.solve(&self.solver, settings, progress, device, ys))?;
+        let short = outcomes.iter().flatten().filter(|found| found.stop == Stop::Settled).count();
+        if short > 0 && self.solver.method == Method::Omp && self.solver.has_noise() {
+            session.common.say(format_args!(
+                "note: {short} of {} signals ran out of columns before coming within the noise",
+                ys.len()
+            ));
+        }
+        let norms = operator.column_lengths()?;
         let magnifications = outcomes
             .iter()
             .zip(ys)
@@ -165,20 +195,24 @@ impl Recover {
     }
 }
 
-/// ‖x‖ / ‖y‖, as it would be if the columns, of these lengths, had length 1. It is NaN for y = 0.
-fn magnification<T: Real>(x: &[T], norms: &[f64], y: &[T]) -> f64 {
-    let terms = x.iter().zip(norms).map(|(value, norm)| value.widen() * norm);
-    let length = y.iter().map(|value| value.widen()).fold(0.0, f64::hypot);
+/// ‖x‖ / ‖y‖, as it would be if the columns, of these lengths, had length 1.
+fn magnification<T: Real, N: Number<T>>(x: &[N], norms: &[f64], y: &[N]) -> f64 {
+    let nonzero = x.iter().zip(norms).filter(|term| *term.0 != N::zero());
+    let terms = nonzero.map(|(value, norm)| value.modulus() * norm);
+    let length = y.iter().map(|value| value.modulus()).fold(0.0, f64::hypot);
     terms.map(|term| (term / length).powi(2)).sum::<f64>().sqrt()
 }
 
-fn nonzeros<T: Real>(found: &Recovery<T>) -> usize {
-    found.signal.iter().filter(|&&value| value != T::zero()).count()
+fn nonzeros<T: Real, N: Number<T>>(found: &Recovery<N>) -> usize {
+    found.signal.iter().filter(|&&value| value != N::zero()).count()
 }
 
 /// The figures are those of the last λ, which is the one asked for. The report has the others' too.
-fn finish_path<T: Real>(mut session: Session<'_>, path: &[Recovery<T>]) -> Result<Outcome> {
-    let figures = |found: &Recovery<T>| {
+fn finish_path<T: Real, N: Number<T>>(
+    mut session: Session<'_>,
+    path: &[Recovery<N>],
+) -> Result<Outcome> {
+    let figures = |found: &Recovery<N>| {
         let Recovery { lambda, iterations, residual, gap, stop, .. } = found;
         json!({
             "lambda": lambda, "nonzeros": nonzeros(found), "iterations": iterations,
@@ -194,9 +228,9 @@ fn finish_path<T: Real>(mut session: Session<'_>, path: &[Recovery<T>]) -> Resul
     Ok(outcome(stop))
 }
 
-fn finish_batch<T: Real>(
+fn finish_batch<T: Real, N: Number<T>>(
     mut session: Session<'_>,
-    found: &[Recovery<T>],
+    found: &[Recovery<N>],
     failures: Failures,
 ) -> Result<Outcome> {
     let (summary, stop) = summarise(&mut session, found, (found, "signals"));
@@ -215,13 +249,19 @@ fn finish_batch<T: Real>(
     failures.raise().map(|()| outcome(stop))
 }
 
-fn signal_chart<T: Real>(found: &Recovery<T>, count: usize) -> Chart {
+fn signal_chart<T: Real, N: Number<T>>(found: &Recovery<N>, count: usize) -> Chart {
     let title = if count == 1 {
         "Recovered signal".to_owned()
     } else {
         format!("Recovered signal, the last of {count}")
     };
-    let series =
-        vec![Series::of_values("x", Marks::Stems, found.signal.iter().map(|value| value.widen()))];
-    Chart { title, axes: ["position", "value"], exponents: false, series }
+    let height =
+        |value: &N| if N::IS_COMPLEX { value.modulus() } else { value.to_complex().re.widen() };
+    let series = vec![Series::of_values("x", Marks::Stems, found.signal.iter().map(height))];
+    Chart {
+        title,
+        axes: ["position", if N::IS_COMPLEX { "modulus" } else { "value" }],
+        exponents: false,
+        series,
+    }
 }
