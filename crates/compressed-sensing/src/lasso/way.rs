@@ -7,14 +7,14 @@ use super::regulariser::Regulariser;
 use super::task::{limits_after, relative_objective};
 use super::{Lasso, Task};
 use crate::Recovery;
-use crate::operator::Columns;
+use crate::operator::AnyColumns;
 use crate::solver::{Limits, Outcomes, Scaled};
 use crate::vector::norm;
 
 #[derive(Clone, Copy)]
 pub(super) enum Way<'a, T> {
     Fista,
-    WorkingSets(Columns<'a, T>),
+    WorkingSets(AnyColumns<'a, T>),
 }
 
 /// The result of working sets, unless they were cut short while still behind FISTA's.
@@ -42,7 +42,7 @@ impl Lasso {
         let solve = |lasso: &Self, way, tasks: &[Task<'_, T>]| {
             lasso.solve_by(way, device, scaled, tasks, regulariser)
         };
-        let Some(columns) = Columns::of(scaled.operator).filter(|_| self.may_use_working_sets())
+        let Some(columns) = AnyColumns::of(scaled.operator).filter(|_| self.may_use_working_sets())
         else {
             return solve(&Self { progress: Progress::Any, ..self.clone() }, Way::Fista, tasks);
         };

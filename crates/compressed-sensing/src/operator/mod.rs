@@ -23,7 +23,7 @@ pub(crate) use cost::{CPU_BYTES_PER_SECOND, ProductCost, one_pass};
 pub(crate) use dense::{Dense, Order};
 pub use dense::{DenseMatrix, DenseView};
 pub(crate) use norms::{column_norms, power_iteration, spectral_norm};
-pub(crate) use parts::{Entries, OnParts, Parts};
+pub(crate) use parts::{AnyColumns, AnyCombination, Entries, OnParts, Parts};
 pub(crate) use products::{Direction, multiply_on_cpu, multiply_on_device};
 pub use products::{back_project, measure};
 pub(crate) use restricted::Restricted;

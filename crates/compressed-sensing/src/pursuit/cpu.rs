@@ -7,7 +7,7 @@ use crate::Operator;
 use crate::error::Result;
 use crate::operator::{Restricted, Width};
 use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
-use crate::top_k::keep_largest_on_cpu;
+use crate::top_k::{keep_largest_on_cpu, largest_entry};
 use crate::vector::{add_multiple, squared_norm};
 
 pub(super) struct Iteration<'p, T> {
@@ -22,28 +22,30 @@ impl<'p, T: Real> Iteration<'p, T> {
     }
 }
 
-/// The next support, given the gradient in the candidate.
-fn choose<T: Real>(
-    pursuit: &Pursuit,
-    width: Width,
-    v: &mut HostVectors<'_, T>,
-    support: &[usize],
-) -> Vec<usize> {
-    let count = match pursuit.choice {
-        Choice::Largest => {
-            let (step, entries) = (T::of(v.control), v.candidate.iter_mut().zip(&v.estimate));
-            entries.for_each(|(gradient, &value)| *gradient = value + step * *gradient);
-            pursuit.sparsity
-        }
-        Choice::OneMore => {
-            width.positions(support).for_each(|j| v.candidate[j] = T::max_value());
-            pursuit.sparsity.min(support.len() + 1)
-        }
-    };
+/// HTP's next support, given the gradient in the candidate, which is left zero outside it.
+fn largest<T: Real>(count: usize, width: Width, v: &mut HostVectors<'_, T>) -> Vec<usize> {
+    let (step, values) = (T::of(v.control), v.candidate.iter_mut().zip(&v.estimate));
+    values.for_each(|(gradient, &value)| *gradient = value + step * *gradient);
     keep_largest_on_cpu(&mut v.candidate, width, count);
     let kept = (0..v.candidate.len()).filter(|&j| v.candidate[j] != T::zero());
     let mut entries: Vec<_> = kept.map(|j| width.entries(j)).collect();
     entries.dedup();
+    entries
+}
+
+/// OMP's next support, of at most `most` entries. The gradient is left zero.
+fn one_more<T: Real>(
+    most: usize,
+    width: Width,
+    gradient: &mut [T],
+    support: &[usize],
+) -> Vec<usize> {
+    let mut entries = support.to_vec();
+    width.positions(support).for_each(|j| gradient[j] = T::zero());
+    if let Some(new) = largest_entry(gradient, width).filter(|_| support.len() < most) {
+        entries.insert(support.partition_point(|&entry| entry < new), new);
+    }
+    gradient.fill(T::zero());
     entries
 }
 
@@ -95,7 +97,11 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
         self.batch.correlate()?;
         self.batch.try_each(&|v, support| {
             v.scale_candidate();
-            let chosen = choose(pursuit, operator.width(), v, support);
+            let (count, width) = (pursuit.sparsity, operator.width());
+            let chosen = match pursuit.choice {
+                Choice::Largest => largest(count, width, v),
+                Choice::OneMore => one_more(count, width, &mut v.candidate, support),
+            };
             fit(pursuit, operator, v, &chosen, chosen == *support)?;
             *support = chosen;
             v.commit();

@@ -9,7 +9,7 @@ use super::{GPU_STRIDE, Recovery};
 use crate::Operator;
 use crate::error::Result;
 use crate::memory::{at_once, bytes_of, check_memory};
-use crate::operator::{CPU_BYTES_PER_SECOND, Columns};
+use crate::operator::{AnyColumns, CPU_BYTES_PER_SECOND};
 
 /// Roughly how often an iteration reads or writes a signal's vectors, outside its products.
 const VECTOR_PASSES: f64 = 12.0;
@@ -97,7 +97,7 @@ impl Demand {
         let products = operator.cost(device, signals).times(iterations * self.products, self.job);
         let bus_bytes = (rows + columns) as f64 * (signals * size_of::<T>()) as f64;
         let vector_bytes = iterations * VECTOR_PASSES * bus_bytes;
-        let cpu_share = if Columns::of(operator).is_some() { self.cpu_share } else { 1.0 };
+        let cpu_share = if AnyColumns::of(operator).is_some() { self.cpu_share } else { 1.0 };
         Estimate {
             cpu_seconds: cpu_share * (products.cpu_seconds + vector_bytes / CPU_BYTES_PER_SECOND),
             device_bytes: products.device_bytes + vector_bytes,

@@ -18,7 +18,8 @@ pub(crate) use in_block::{Cut, Stretch, WIDE_BLOCK, wide_reduce, wide_sum};
 use crate::error::{Result, check_finite, ensure, length};
 use crate::memory::{bytes_of, check_memory};
 use crate::operator::{Width, one_pass};
-use crate::vector::tabulate_result;
+use crate::threshold::modulus;
+use crate::vector::{tabulate_result, vectorize};
 
 /// What selection takes on the CPU, where it has one thread.
 const CPU_SECONDS_FOR_A_VALUE: f64 = 6e-9;
@@ -83,8 +84,25 @@ pub(crate) fn keep_largest_on_cpu<T: Real>(values: &mut [T], width: Width, count
     }
 }
 
+/// The first entry of greatest magnitude, unless all are 0.
+pub(crate) fn largest_entry<T: Real>(values: &[T], width: Width) -> Option<usize> {
+    if width == Width::Complex {
+        let moduli: Vec<T> = values.as_chunks().0.iter().map(|&pair| modulus(pair)).collect();
+        return largest_entry(&moduli, Width::Real);
+    }
+    let greatest = vectorize(
+        #[inline(always)]
+        || values.iter().map(key).fold(0, u64::max),
+    );
+    values.iter().position(|value| key(value) == greatest).filter(|_| greatest > 0)
+}
+
+#[inline(always)]
+fn key<T: Real>(value: &T) -> u64 {
+    value.widen().abs().to_bits()
+}
+
 fn keep_largest_values<T: Real>(values: &mut [T], count: usize) {
-    let key = |value: &T| value.widen().abs().to_bits();
     let mut keys: Vec<u64> = values.iter().map(key).collect();
     let (_, &mut cut, larger) = keys.select_nth_unstable(values.len() - count);
     let mut ties = count - larger.iter().filter(|&&key| key > cut).count();

@@ -8,7 +8,7 @@ use ptx_launch::Real;
 
 use super::newton;
 use crate::lasso::regulariser::Regulariser;
-use crate::operator::Combination;
+use crate::operator::AnyCombination;
 use crate::solver::HostVectors;
 use crate::vector::add_multiple;
 
@@ -151,7 +151,11 @@ impl<'r, R: Regulariser> Subproblem<'r, R> {
     }
 
     /// For a set too large for a Gram matrix: each move reads its columns instead.
-    pub fn solve_with_residual<T: Real>(&mut self, mut residual: Combination<'_, T>, scales: &[T]) {
+    pub fn solve_with_residual<T: Real>(
+        &mut self,
+        mut residual: AnyCombination<'_, T>,
+        scales: &[T],
+    ) {
         let scales: Vec<f64> = self.columns.iter().map(|&column| scales[column].widen()).collect();
         let mut gradient = vec![0.0; self.x.len()];
         for _ in 0..SPELLS * SHORTEST_SPELL {

@@ -3,10 +3,9 @@
 use ptx_launch::Real;
 use rayon::prelude::*;
 
-use crate::Operator;
 use crate::linalg::View;
 use crate::memory::bytes_of;
-use crate::operator::{Columns, Combination};
+use crate::operator::{AnyColumns, AnyCombination};
 use crate::vector::add_multiple;
 
 /// The new columns whose inner products make one task.
@@ -16,14 +15,14 @@ const BAND_ROWS: usize = 2048;
 
 /// For each of `set` from `first` on, its inner products with those up to and including itself.
 fn lower_products<T: Real>(
-    columns: Columns<'_, T>,
+    columns: AnyColumns<'_, T>,
     scales: &[T],
     set: &[usize],
     first: usize,
 ) -> Vec<Vec<T>> {
     let rows = columns.shape().0;
     if columns.is_sparse() {
-        let with_earlier = |spread: &mut Combination<'_, T>, place: usize| {
+        let with_earlier = |spread: &mut AnyCombination<'_, T>, place: usize| {
             let j = set[place];
             spread.add(scales[j], j);
             let products =
@@ -31,7 +30,7 @@ fn lower_products<T: Real>(
             spread.clear(j);
             products
         };
-        let zero = || Combination::new(columns, vec![T::zero(); rows]);
+        let zero = || AnyCombination::new(columns, vec![T::zero(); rows]);
         return (first..set.len()).into_par_iter().map_init(zero, with_earlier).collect();
     }
     let mut bands = (0..rows).step_by(BAND_ROWS).filter_map(|top| {
@@ -75,18 +74,18 @@ pub(super) struct Gram {
 
 impl Gram {
     /// The most columns for which it repays its time and memory.
-    pub fn most_columns<T: Real>(columns: Columns<'_, T>) -> usize {
+    pub fn most_columns<T: Real>(columns: AnyColumns<'_, T>) -> usize {
         if columns.is_sparse() { 512 } else { 4096 }
     }
 
     /// What it takes besides its values to cover so many columns, or to factorise them.
-    pub fn scratch_bytes<T: Real>(columns: Columns<'_, T>, len: usize) -> f64 {
+    pub fn scratch_bytes<T: Real>(columns: AnyColumns<'_, T>, len: usize) -> f64 {
         let copied_rows = if columns.is_sparse() { 0 } else { columns.shape().0.min(BAND_ROWS) };
         bytes_of::<f64>(len * len) + bytes_of::<T>(len * (len + copied_rows))
     }
 
     /// Changes to another set, working out only the products that are new.
-    pub fn cover<T: Real>(&mut self, columns: Columns<'_, T>, scales: &[T], set: &[usize]) {
+    pub fn cover<T: Real>(&mut self, columns: AnyColumns<'_, T>, scales: &[T], set: &[usize]) {
         let (len, old_len) = (set.len(), self.places.len());
         let (mut kept, mut fresh) = (Vec::new(), Vec::new());
         for (place, column) in set.iter().enumerate() {

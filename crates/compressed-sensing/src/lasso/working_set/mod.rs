@@ -21,7 +21,7 @@ use super::gap::{allow_for_rounding, sum_dual, sum_primal};
 use super::regulariser::Regulariser;
 use crate::error::Result;
 use crate::memory::{at_once, bytes_of, check_memory};
-use crate::operator::{Columns, Combination, Direction, multiply_on_device};
+use crate::operator::{AnyColumns, AnyCombination, Direction, multiply_on_device};
 use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
 use descent::Subproblem;
 use gram::Gram;
@@ -51,7 +51,7 @@ struct WorkingSet {
 
 pub(super) struct Rounds<'p, T, R> {
     device: &'p Device,
-    columns: Columns<'p, T>,
+    columns: AnyColumns<'p, T>,
     regulariser: &'p R,
     /// Between rounds, the candidate is Aᵀ times the residual.
     batch: HostBatch<'p, T, WorkingSet>,
@@ -63,7 +63,7 @@ impl<'p, T: Real, R: Regulariser> Rounds<'p, T, R> {
     pub fn new(
         device: &'p Device,
         problem: &'p Problem<'p, T>,
-        columns: Columns<'p, T>,
+        columns: AnyColumns<'p, T>,
         goals: &[Goal<T>],
         regulariser: &'p R,
     ) -> Result<Self> {
@@ -189,7 +189,10 @@ impl<T: Real, R: Regulariser> Steps<T> for Rounds<'_, T, R> {
                 gram.cover(columns, v.scales, &small.columns);
                 small.solve_with_gram(&gram.values, small.columns.iter().map(gradient).collect());
             } else {
-                small.solve_with_residual(Combination::new(columns, v.residual.clone()), v.scales);
+                small.solve_with_residual(
+                    AnyCombination::new(columns, v.residual.clone()),
+                    v.scales,
+                );
             }
             for (j, value) in small.columns.into_iter().zip(small.x) {
                 v.estimate[j] = T::of(value);

@@ -4,11 +4,13 @@
 //! entry's parts one above the other, is a real M with twice the rows. Then Ax = M·Re x + i·M·Im x,
 //! where each product is read as complex, and Aᴴy = Mᵀy + i·Mᵀ(−i·y).
 
+mod columns;
 mod cpu;
 mod gpu;
 
 use ptx_launch::{Device, Gpu, KernelInfo, Real};
 
+pub(crate) use columns::{AnyColumns, AnyCombination};
 pub(super) use gpu::kernels;
 
 use super::{Direction, GpuOperator, Operator, ProductCost, Structure, check_operands};

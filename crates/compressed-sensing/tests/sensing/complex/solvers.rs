@@ -2,7 +2,8 @@
 
 use compressed_sensing::complex::{Complex, DenseMatrix, FromReal, Operator};
 use compressed_sensing::{
-    BasisPursuit, Device, Error, Htp, Iht, Lasso, Omp, Real, Recovery, SparseMatrix, Stop,
+    BasisPursuit, DenseView, Device, Error, Htp, Iht, Lasso, Omp, Real, Recovery, SparseMatrix,
+    Stop,
 };
 use testkit::assert_fails;
 
@@ -68,6 +69,8 @@ fn each_recovers_with_any_operator_at_any_scale() {
     let listed: Vec<_> = (0..30 * 70).map(|i| (i / 70, i % 70, plain.entries[i].re)).collect();
     let real = FromReal::new(SparseMatrix::from_entries(30, 70, &listed).unwrap());
     check_recovery(&cpu, &real, &plain, &x);
+    let reals: Vec<_> = plain.entries.iter().map(|entry| entry.re).collect();
+    check_recovery(&cpu, &FromReal::new(DenseView::from_rows(30, 70, &reals).unwrap()), &plain, &x);
 }
 
 #[test]
@@ -110,8 +113,10 @@ fn entries_are_chosen_whole_and_by_modulus() {
 #[test]
 fn lasso_meets_its_conditions() {
     let (plain, y, lambda) = (Plain::random(12, 24, 4), values(12, 5), 1.5);
-    for device in &devices() {
-        let found = Lasso::new(lambda).run_complex(device, &plain.dense::<f64>(), &y).unwrap();
+    let [cpu, simulator] = devices();
+    for (device, working_sets) in [(&cpu, true), (&cpu, false), (&simulator, false)] {
+        let lasso = Lasso::new(lambda).working_sets(working_sets);
+        let found = lasso.run_complex(device, &plain.dense::<f64>(), &y).unwrap();
         assert!(found.stop == Stop::Converged && found.gap.unwrap() <= 1e-8);
         let pulls = plain.adjoint_times(&difference(&y, &plain.times(&found.signal)));
         assert!((2..12).contains(&found.signal.iter().filter(|&&x| x != ZERO).count()));
@@ -129,6 +134,20 @@ fn lasso_meets_its_conditions() {
     let found = Lasso::with_ratio(1.0).run_complex(&Device::cpu(), &plain, &y).unwrap();
     let most = plain.adjoint_times(&y).iter().map(|&pull| length(&[pull])).fold(0.0, f64::max);
     assert!(length(&found.signal) == 0.0 && (found.lambda.unwrap() - most).abs() < 1e-12);
+}
+
+/// More than 256 complex columns of a sparse matrix are too many for a Gram matrix.
+#[test]
+fn lasso_solves_a_large_sparse_set() {
+    let (len, lambda) = (400, 0.125);
+    let listed: Vec<_> = (0..len).flat_map(|j| [(j, j, 1.0), ((j + 1) % len, j, 0.5)]).collect();
+    let matrix = FromReal::new(SparseMatrix::from_entries(len, len, &listed).unwrap());
+    let [by_sets, by_fista] = [true, false].map(|working_sets| {
+        let lasso = Lasso::new(lambda).working_sets(working_sets);
+        lasso.run_complex(&Device::cpu(), &matrix, &values(len, 8)).unwrap()
+    });
+    assert!(by_sets.stop == Stop::Converged && by_sets.iterations < by_fista.iterations);
+    assert!(error(&by_sets.signal, &by_fista.signal) < 1e-6);
 }
 
 #[test]
