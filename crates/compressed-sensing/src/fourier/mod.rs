@@ -10,6 +10,7 @@
 
 mod butterfly;
 mod complex;
+mod cpu;
 mod factors;
 mod kernels;
 mod layout;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use ptx_launch::{Buffer, Gpu, Real};
 
 pub(crate) use complex::{Complex, Table, TableView, look_up, root};
+pub(crate) use cpu::CpuPlan;
 pub(crate) use kernels::kernels;
 pub(crate) use layout::Layout;
 pub(crate) use plan::{Axis, Plan};
