@@ -67,8 +67,8 @@ pub use lasso::Lasso;
 #[doc(hidden)]
 pub use memory::check_memory;
 pub use operator::{
-    Basis, Composed, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled, back_project,
-    measure,
+    Basis, Composed, Convolution, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 #[doc(hidden)]
 pub use precompiled::precompiled;

@@ -21,6 +21,7 @@ fn in_precision<T: Real>() {
         Amp::solve::<T> as *const (),
         BasisPursuit::solve::<T> as *const (),
         Completion::run::<T> as *const (),
+        crate::Convolution::<T>::new as *const (),
         DenseMatrix::<T>::from_rows as *const (),
         DenseView::<T>::from_rows as *const (),
         Htp::solve::<T> as *const (),
@@ -32,6 +33,8 @@ fn in_precision<T: Real>() {
         Vamp::solve::<T> as *const (),
     ]);
     operator::<T, Basis<T>>();
+    operator::<T, crate::Convolution<T>>();
+    operator::<T, crate::operator::InterleavedFourier<T>>();
     operator::<T, DenseMatrix<T>>();
     operator::<T, DenseView<'_, T>>();
     operator::<T, SparseMatrix<T>>();

@@ -3,10 +3,10 @@
 use std::f64::consts::FRAC_PI_2;
 use std::ops::{Add, Mul, Sub};
 
+use num_complex::Complex64;
 use ptx_launch::ptx::{Emitter, Val};
 use ptx_launch::{Buffer, Gpu, Params, Real, parameters};
 use rayon::prelude::*;
-use rustdct::num_complex::Complex64;
 
 use crate::error::Result;
 use crate::vector::LEAST_TASK;
@@ -21,6 +21,10 @@ pub(crate) struct Complex<'k, T> {
 impl<'k, T: Real> Complex<'k, T> {
     pub fn constant(k: &'k Emitter, value: Complex64) -> Self {
         Self { re: k.constant(T::of(value.re)), im: k.constant(T::of(value.im)) }
+    }
+
+    pub fn conjugate_if(self, wanted: Val<'k, bool>) -> Self {
+        Self { re: self.re, im: wanted.select(-self.im, self.im) }
     }
 
     /// self + conj(other)

@@ -37,7 +37,7 @@ pub(super) fn pieces(len: u32, longest: u32) -> Option<Vec<u32>> {
 }
 
 /// The shortest length from `least` on that needs only unrolled radices.
-pub(super) fn fast_len(least: usize) -> usize {
+pub(crate) fn fast_len(least: usize) -> usize {
     let powers = |base: usize| {
         std::iter::successors(Some(1), move |&power| (power < least).then_some(power * base))
     };

@@ -4,7 +4,8 @@ use ptx_launch::ptx::Emitter;
 use ptx_launch::{Buffer, Kernel, KernelInfo, Params, Real, parameters};
 
 use super::complex::{Complex, TableView, look_up};
-use super::layout::Layout;
+use super::layout::{Layout, Rolled};
+use super::roots::Roots;
 use super::tile::Tile;
 use super::tile_plan::TileView;
 
@@ -19,11 +20,16 @@ parameters! {
         input_stride: u32,
         output_stride: u32,
         /// The product of the factors still to come. If it is above 1, point p of the spectrum is
-        /// turned by twist p·`remaining` + q, where q is the line's place among those factors.
+        /// turned by the (p·q)-th root of their order and this one's, where q is the line's place
+        /// among those factors.
         remaining: u32,
-        twists: TableView<'a, T>,
         /// The complex values between neighbours on the whole axis.
         axis_stride: u32,
+        /// The real values in a slab of whole lines, and those by which each side is rolled in it.
+        slab: u32,
+        input_shift: u32,
+        output_shift: u32,
+        scale: T,
         /// 1 turns the other way, by swapping the parts on the way in and out.
         conjugate: u32,
     }
@@ -35,18 +41,23 @@ impl<T: Real> Kernel for TransformLines<'_, T> {
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
         k.resident_blocks(2);
         let tile = Tile::<T>::new(k, p.tile);
-        let layout = |stride| Layout { count: p.lines, len: p.tile.len, stride };
-        tile.load((p.input, layout(p.input_stride)), p.conjugate, |i| i, |_, value| value);
+        let [from, to] = [(p.input_stride, p.input_shift), (p.output_stride, p.output_shift)].map(
+            |(stride, shift)| {
+                let layout = Layout { count: p.lines, len: p.tile.len, stride };
+                Rolled { layout, shift, slab: p.slab }
+            },
+        );
+        tile.load((p.input, from), p.conjugate, |i| i, |_, value| value);
         tile.transform();
         k.when(p.remaining.gt(1), || {
+            let roots = Roots::<T>::new(k, p.tile.len * p.remaining);
             tile.for_each(p.tile.len, |line, point| {
                 let phase = tile.line_in_signal(line) / p.axis_stride % p.remaining;
-                let twist = look_up(p.twists, point.mul_add(p.remaining, phase));
                 let place = tile.place(tile.cell(line, point));
-                place.set(place.get() * twist);
+                place.set(place.get() * roots.at(point * phase));
             });
         });
-        tile.store((p.output, layout(p.output_stride)), p.conjugate, |i| i, |_, value| value);
+        tile.store((p.output, to), p.conjugate, |i| i, |_, value| value * p.scale);
     }
 }
 
@@ -80,8 +91,7 @@ impl<T: Real> Kernel for Modulate<'_, T> {
             k.when(point.lt(p.input_len), || {
                 let source =
                     input.at(slab.mul_add(p.input_len, point).mul_add(p.stride, across) * 2);
-                let mut factor = look_up(p.factors, point);
-                factor.im = p.conjugate.ne(0).select(-factor.im, factor.im);
+                let factor = look_up(p.factors, point).conjugate_if(p.conjugate.ne(0));
                 let product = Complex { re: source.load(0), im: source.load(1) } * factor;
                 re.set(product.re);
                 im.set(product.im);

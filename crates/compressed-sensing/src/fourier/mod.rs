@@ -1,8 +1,8 @@
-//! Fourier transforms on a GPU, of any size, along any axes, in batches.
+//! Fourier transforms of any size, along any axes, in batches. Those of the CPU are in [`cpu`].
 //!
-//! A block copies a few whole lines into shared memory, transforms them there and copies them
-//! back, so an axis costs one read and one write of the array. That is a [`Tile`], and a client
-//! may put steps of its own around it in one kernel, as the DCT does.
+//! On a GPU, a block copies a few whole lines into shared memory, transforms them there and copies
+//! them back, so an axis costs one read and one write of the array. That is a [`Tile`], and a
+//! client may put steps of its own around it in one kernel, as the DCT does.
 //!
 //! A [`Plan`] covers the other lengths too. A line too long for a tile is split into factors, with
 //! a launch for each. A length with a large prime factor becomes a convolution of a better length
@@ -16,6 +16,8 @@ mod kernels;
 mod layout;
 mod passes;
 mod plan;
+mod roots;
+mod step;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -26,10 +28,12 @@ use std::sync::Arc;
 use ptx_launch::{Buffer, Gpu, Real};
 
 pub(crate) use complex::{Complex, Table, TableView, look_up, root};
-pub(crate) use cpu::CpuPlan;
+pub(crate) use cpu::{CosinePlan, CpuPlan, headroom};
+pub(crate) use factors::fast_len;
 pub(crate) use kernels::kernels;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, Placement};
 pub(crate) use plan::{Axis, Plan};
+pub(crate) use roots::Roots;
 pub(crate) use tile::Tile;
 pub(crate) use tile_plan::{TilePlan, TileView};
 
@@ -54,7 +58,7 @@ impl<T: Real> Transform<T> {
         Ok(Self { gpu: gpu.clone(), scratch: [scratch(0)?, scratch(1)?], plan, signals })
     }
 
-    /// Forward, the exponent is negative. The adjoint is the inverse, times the number of points.
+    /// Forward, the exponent is negative. The adjoint is the conjugate transform.
     pub fn run(
         &mut self,
         direction: Direction,

@@ -65,12 +65,32 @@ impl<'k, T: Real> Tile<'k, '_, T> {
             let later = (1..radix).map(|j| pass.gap.mul_add(j, first));
             let cells: Vec<_> = std::iter::once(first).chain(later).collect();
             self.update(&cells, |mut points| {
-                for (j, point) in (1u32..).zip(&mut points[1..]) {
-                    *point = *point * look_up(self.plan.twiddles, pass.done.mul_add(j, phase));
+                for (point, twiddle) in
+                    points[1..].iter_mut().zip(self.twiddles(pass, phase, radix))
+                {
+                    *point = *point * twiddle;
                 }
                 butterfly(self.k, &points)
             });
         });
+    }
+
+    /// Those for each point of a butterfly but the first. Only the powers of two are read, since a
+    /// product of them costs less than a load, and in the first pass all are 1.
+    fn twiddles(self, pass: Pass<'k>, phase: Val<'k, u32>, radix: u32) -> Vec<Complex<'k, T>> {
+        let (table, is_later) = (self.plan.twiddles, pass.done.ne(1));
+        let mut twiddles: Vec<Complex<'k, T>> = Vec::new();
+        for j in 1..radix {
+            let highest_bit = 1 << j.ilog2();
+            twiddles.push(if j == highest_bit {
+                let entry = pass.done.mul_add(j, phase);
+                let re = table.re.load_if(is_later, entry, T::one());
+                Complex { re, im: table.im.load_if(is_later, entry, T::zero()) }
+            } else {
+                twiddles[highest_bit as usize - 1] * twiddles[(j - highest_bit) as usize - 1]
+            });
+        }
+        twiddles
     }
 
     /// A thread for each point, which sums over its whole butterfly. The block takes as many whole

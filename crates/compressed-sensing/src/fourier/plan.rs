@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use ptx_launch::{Buffer, Gpu, Grid, Real};
-use rustdct::num_complex::Complex64;
-use rustdct::rustfft::FftPlanner;
+use num_complex::Complex64;
+use ptx_launch::{Gpu, Real};
 
 use super::complex::{Table, root};
+use super::cpu::CpuPlan;
 use super::factors::{fast_len, pieces, radices};
-use super::kernels::{Modulate, TransformLines};
-use super::tile_plan::{TilePlan, capacity, points_in_a_sector};
+use super::step::{Factor, Step};
+use super::tile_plan::TilePlan;
 use crate::error::{Result, length};
+use crate::operator::Direction;
 
 /// One axis of a signal's array: `lines` lines of `len` points that are `stride` apart.
 #[derive(Clone, Copy)]
@@ -40,26 +41,25 @@ impl Axis {
     }
 }
 
-/// The transforms of one factor of an axis's length.
-pub(super) struct Factor<T> {
-    axis: Axis,
-    len: u32,
-    /// The product of the factors that come after it.
-    remaining: u32,
-    tile: TilePlan<T>,
-    twists: Table<T>,
+/// How a transform is scaled, and where its indices start.
+#[derive(Clone, Copy, Default)]
+struct Convention {
+    unitary: bool,
+    centred: bool,
 }
 
-/// One launch.
-pub(super) enum Step<T> {
-    /// `inverse` turns the opposite way to the whole transform.
-    Transform { factor: Arc<Factor<T>>, inverse: bool },
-    /// Takes the lines of `axis` to lines of `output_len`.
-    Modulate { axis: Axis, output_len: u32, factors: Arc<Table<T>> },
+impl Convention {
+    fn scale(self, len: u32) -> f64 {
+        if self.unitary { f64::from(len).sqrt().recip() } else { 1.0 }
+    }
+
+    fn origin(self, len: u32) -> u32 {
+        if self.centred { len / 2 } else { 0 }
+    }
 }
 
-/// The unnormalised Fourier transform along some axes of a complex array. It is worth keeping on
-/// the device, and a [`Transform`](super::Transform) runs it.
+/// The Fourier transform along some axes of a complex array. It is worth keeping on the device,
+/// and a [`Transform`](super::Transform) runs it.
 pub(crate) struct Plan<T> {
     pub(super) steps: Vec<Step<T>>,
     /// The real values of one signal, and the most that a step makes of them.
@@ -68,16 +68,40 @@ pub(crate) struct Plan<T> {
 }
 
 impl<T: Real> Plan<T> {
-    /// There must be at least one axis, and all must be of one array.
+    /// Unnormalised. There must be at least one axis, and all must be of one array.
     pub fn new(gpu: &Gpu, axes: &[Axis]) -> Result<Self> {
+        Self::with_convention(gpu, axes, Convention::default())
+    }
+
+    /// If it is `centred`, point n / 2 of each axis is the origin of both the signal and its
+    /// spectrum. That takes no more launches.
+    pub fn unitary(gpu: &Gpu, axes: &[Axis], centred: bool) -> Result<Self> {
+        Self::with_convention(gpu, axes, Convention { unitary: true, centred })
+    }
+
+    /// The transform, a product with `response`, and the unnormalised inverse: a circular
+    /// convolution. Each axis must have a [`fast_len`].
+    pub fn filter(gpu: &Gpu, axes: &[Axis], response: Table<T>) -> Result<Self> {
+        let mut plan = Self::new(gpu, axes)?;
+        let inverses = Vec::from_iter(plan.steps.iter().map(|step| match step {
+            Step::Transform { factor, .. } => factor.clone(),
+            Step::Modulate { .. } => unreachable!("a fast length needs no chirp"),
+        }));
+        let axis = Axis { lines: 1, len: axes[0].points() as u32, stride: 1 };
+        plan.steps.push(Step::Modulate { axis, output_len: axis.len, factors: Arc::new(response) });
+        plan.push_transform(&inverses, true);
+        Ok(plan)
+    }
+
+    fn with_convention(gpu: &Gpu, axes: &[Axis], convention: Convention) -> Result<Self> {
         let len = 2 * axes[0].points();
         check_addressable(len)?;
         let mut plan = Self { steps: Vec::new(), len, padded_len: len };
         for &axis in axes {
             if radices(axis.len).is_some() {
-                plan.push_transform(&factors(gpu, axis)?, false);
+                plan.push_transform(&factors(gpu, axis, convention)?, false);
             } else {
-                plan.push_bluestein(gpu, axis)?;
+                plan.push_bluestein(gpu, axis, convention)?;
             }
         }
         Ok(plan)
@@ -90,26 +114,27 @@ impl<T: Real> Plan<T> {
 
     /// Since 2jk = j² + k² − (k − j)², a transform is a convolution with a chirp between two
     /// multiplications by it, and a convolution can be padded to a convenient length.
-    fn push_bluestein(&mut self, gpu: &Gpu, axis: Axis) -> Result<()> {
+    fn push_bluestein(&mut self, gpu: &Gpu, axis: Axis, convention: Convention) -> Result<()> {
         let len = axis.len as usize;
         let padded_len = fast_len(2 * len - 1);
         self.padded_len = self.padded_len.max(2 * padded_len * axis.lines as usize);
         check_addressable(self.padded_len)?;
         let padded = Axis { len: padded_len as u32, ..axis };
 
-        let chirp: Vec<_> = (0..len).map(|j| root(j * j % (2 * len), 2 * len)).collect();
+        let chirp = |j: usize| root(j * j % (2 * len), 2 * len);
+        // The inverse transform is not normalised, so the filter is.
+        let scale = convention.scale(axis.len) / padded_len as f64;
         let mut filter = vec![Complex64::default(); padded_len];
-        for (j, value) in chirp.iter().enumerate() {
-            // The inverse transform is not normalised, so the filter is.
-            let tap = value.conj() / padded_len as f64;
-            filter[j] = tap;
-            filter[(padded_len - j) % padded_len] = tap;
+        for j in 0..len {
+            filter[j] = chirp(j).conj() * scale;
+            filter[(padded_len - j) % padded_len] = filter[j];
         }
-        FftPlanner::new().plan_fft_forward(padded_len).process(&mut filter);
+        CpuPlan::new(&[padded_len]).par_run(Direction::Forward, &mut filter);
 
-        let chirp = Arc::new(Table::from_slice(gpu, &chirp)?);
+        let origin = convention.origin(axis.len) as usize;
+        let chirp = Arc::new(Table::new(gpu, len, &|j| chirp(j.abs_diff(origin)))?);
         let filter = Arc::new(Table::from_slice(gpu, &filter)?);
-        let factors = factors(gpu, padded)?;
+        let factors = factors(gpu, padded, Convention::default())?;
         self.steps.push(Step::Modulate { axis, output_len: padded.len, factors: chirp.clone() });
         self.push_transform(&factors, false);
         self.steps.push(Step::Modulate { axis: padded, output_len: padded.len, factors: filter });
@@ -127,13 +152,9 @@ fn check_addressable(values: usize) -> Result<()> {
 }
 
 /// The launches for an axis whose length has only small prime factors.
-fn factors<T: Real>(gpu: &Gpu, axis: Axis) -> Result<Vec<Arc<Factor<T>>>> {
-    // Strided lines must be side by side in a tile to use whole sectors. Using half of each costs
-    // as much as a second launch.
-    let longest_strided = capacity::<T>() / points_in_a_sector::<T>();
-    let longest_whole = if axis.stride == 1 { capacity::<T>() } else { 2 * longest_strided };
-    let lengths = match pieces(axis.len, longest_strided) {
-        Some(pieces) if axis.len > longest_whole => pieces,
+fn factors<T: Real>(gpu: &Gpu, axis: Axis, convention: Convention) -> Result<Vec<Arc<Factor<T>>>> {
+    let lengths = match pieces(axis.len, TilePlan::<T>::LONGEST_STRIDED) {
+        Some(pieces) if !TilePlan::<T>::suits(axis) => pieces,
         _ => vec![axis.len],
     };
 
@@ -142,61 +163,10 @@ fn factors<T: Real>(gpu: &Gpu, axis: Axis) -> Result<Vec<Arc<Factor<T>>>> {
         remaining /= len;
         let (lines, strided) = (axis.lines * (axis.len / len), axis.stride > 1 || len < axis.len);
         let tile = TilePlan::new(gpu, len, lines, strided)?;
-        let (columns, order) = (remaining as usize, (len * remaining) as usize);
-        let twist = |entry: usize| root(entry / columns * (entry % columns), order);
-        let twists = Table::new(gpu, if remaining > 1 { order } else { 0 }, &twist)?;
-        factors.push(Arc::new(Factor { axis, len, remaining, tile, twists }));
+        let (is_first, is_last) = (factors.is_empty(), remaining == 1);
+        let origins = [is_first, is_last].map(|end| u32::from(end) * convention.origin(axis.len));
+        let scale = T::of(convention.scale(len));
+        factors.push(Arc::new(Factor { axis, len, remaining, tile, scale, origins }));
     }
     Ok(factors)
-}
-
-impl<T: Real> Step<T> {
-    /// # Safety
-    /// The buffers must hold, for each signal, as many values as this step reads and writes.
-    pub(super) unsafe fn launch(
-        &self,
-        gpu: &Gpu,
-        signals: u32,
-        conjugate: bool,
-        input: &Buffer<T>,
-        output: &mut Buffer<T>,
-    ) -> Result<()> {
-        match self {
-            Self::Transform { factor, inverse } => {
-                let Factor { axis, len, remaining, ref tile, ref twists } = **factor;
-                // As in Stockham's FFT, each launch moves its digit of the index to the top, which
-                // leaves the spectrum in order.
-                let kernel = TransformLines {
-                    input,
-                    output,
-                    tile: tile.view(),
-                    lines: 2 * axis.lines * (axis.len / len),
-                    input_stride: 2 * axis.stride * remaining,
-                    output_stride: 2 * axis.stride * (axis.len / len),
-                    remaining,
-                    twists: twists.view(),
-                    axis_stride: axis.stride,
-                    conjugate: u32::from(conjugate != *inverse),
-                };
-                // SAFETY: the tables were made for these lines, and the caller vouches for them.
-                Ok(unsafe { gpu.launch(tile.grid(signals), kernel) }?)
-            }
-            &Self::Modulate { axis, output_len, ref factors } => {
-                let points = Axis { len: output_len, ..axis }.points();
-                let grid = Grid::blocks(gpu.blocks::<Modulate<T>>(Grid::strided(points)), signals);
-                let kernel = Modulate {
-                    input,
-                    output,
-                    lines: axis.lines,
-                    stride: axis.stride,
-                    input_len: axis.len,
-                    output_len,
-                    factors: factors.view(),
-                    conjugate: u32::from(conjugate),
-                };
-                // SAFETY: the table covers the shorter length, and the caller vouches for the lines.
-                Ok(unsafe { gpu.launch(grid, kernel) }?)
-            }
-        }
-    }
 }

@@ -1,8 +1,8 @@
 //! Complex transforms on the simulator, against rustfft in `f64`.
 
+use num_complex::Complex64;
 use ptx_launch::{Activity, Device};
-use rustdct::num_complex::Complex64;
-use rustdct::rustfft::{FftDirection, FftPlanner};
+use rustfft::{FftDirection, FftPlanner};
 
 use super::*;
 use crate::generate::gaussian_values;

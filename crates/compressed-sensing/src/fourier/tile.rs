@@ -4,7 +4,7 @@ use ptx_launch::ptx::{Emitter, Ptr, ReadOnly, Val};
 use ptx_launch::{Params, Real};
 
 use super::complex::Complex;
-use super::layout::Layout;
+use super::layout::{Layout, Placement};
 use super::tile_plan::{THREADS, TileView, capacity};
 
 /// The loads that a thread starts before it waits for the first.
@@ -27,9 +27,8 @@ struct Share<'k, T> {
     /// The line among the tile's complex ones, and its part of them.
     line: Val<'k, u32>,
     part: Ptr<'k, T>,
-    /// Whether the array has this line, and where it starts there.
-    exists: Val<'k, bool>,
-    start: Val<'k, u32>,
+    /// Its number among the real lines of the whole signal.
+    in_signal: Val<'k, u32>,
     first: Val<'k, u32>,
     step: Val<'k, u32>,
 }
@@ -84,7 +83,7 @@ impl<'k, 'a, T: Real> Tile<'k, 'a, T> {
     }
 
     /// The number in the whole signal of one of this tile's complex lines.
-    pub(super) fn line_in_signal(self, line: Val<'k, u32>) -> Val<'k, u32> {
+    pub fn line_in_signal(self, line: Val<'k, u32>) -> Val<'k, u32> {
         (self.k.block_index() << self.plan.line_bits) + line
     }
 
@@ -96,12 +95,10 @@ impl<'k, 'a, T: Real> Tile<'k, 'a, T> {
         let across = layout.stride.le(2).select(layout.stride, width);
         let step = k.constant(THREADS) / width;
         let real_line = (thread / (across * step)).mul_add(across, thread % across);
-        let in_signal = k.block_index().mul_add(width, real_line);
         Share {
             line: real_line / 2,
             part: self.parts.at(((real_line % 2) ^ swapped) * Self::IMAGINARY),
-            exists: in_signal.lt(layout.count),
-            start: layout.start(in_signal),
+            in_signal: k.block_index().mul_add(width, real_line),
             first: thread / across % step,
             step,
         }
@@ -114,21 +111,22 @@ impl<'k, 'a, T: Real> Tile<'k, 'a, T> {
     /// change it on the way. If `swapped` is 1, the parts change places.
     pub fn load(
         self,
-        (batch, layout): (Ptr<'k, T, ReadOnly>, Layout<'k>),
+        (batch, placement): (Ptr<'k, T, ReadOnly>, impl Placement<'k>),
         swapped: Val<'k, u32>,
         order: impl Fn(Val<'k, u32>) -> Val<'k, u32>,
         adjust: impl Fn(Val<'k, u32>, Val<'k, T>) -> Val<'k, T>,
     ) {
-        let (k, share) = (self.k, self.share(layout, swapped));
-        let array = layout.own(k, batch);
+        let (k, layout) = (self.k, placement.layout());
+        let (share, array) = (self.share(layout, swapped), layout.own(k, batch));
+        let (exists, position_of) = placement.line(share.in_signal);
         k.range(share.first, layout.len, share.step * LOADS_IN_FLIGHT, |first| {
             let fetch = |turn: u32| {
                 // A turn past the end repeats the first, so that no branch comes between loads.
                 let ahead = if turn == 0 { first } else { share.step.mul_add(turn, first) };
                 let point =
                     if turn == 0 { first } else { ahead.lt(layout.len).select(ahead, first) };
-                let position = share.exists.select(point.mul_add(layout.stride, share.start), 0);
-                let value = array.load_if(share.exists, position, T::zero());
+                let position = exists.select(position_of(point), 0);
+                let value = array.load_if(exists, position, T::zero());
                 (self.slot(order(point)), adjust(position, value))
             };
             let fetched: Vec<_> = (0..LOADS_IN_FLIGHT).map(fetch).collect();
@@ -142,15 +140,16 @@ impl<'k, 'a, T: Real> Tile<'k, 'a, T> {
     /// The reverse of [`load`](Self::load), except that point i comes from `order(i)` itself.
     pub fn store(
         self,
-        (batch, layout): (Ptr<'k, T>, Layout<'k>),
+        (batch, placement): (Ptr<'k, T>, impl Placement<'k>),
         swapped: Val<'k, u32>,
         order: impl Fn(Val<'k, u32>) -> Val<'k, u32>,
         adjust: impl Fn(Val<'k, u32>, Val<'k, T>) -> Val<'k, T>,
     ) {
-        let (k, share) = (self.k, self.share(layout, swapped));
-        let array = layout.own(k, batch);
-        k.range(share.first, share.exists.select(layout.len, 0), share.step, |point| {
-            let position = point.mul_add(layout.stride, share.start);
+        let (k, layout) = (self.k, placement.layout());
+        let (share, array) = (self.share(layout, swapped), layout.own(k, batch));
+        let (exists, position_of) = placement.line(share.in_signal);
+        k.range(share.first, exists.select(layout.len, 0), share.step, |point| {
+            let position = position_of(point);
             let value = share.part.load(swizzle(self.cell(share.line, order(point))));
             array.store(position, adjust(position, value));
         });

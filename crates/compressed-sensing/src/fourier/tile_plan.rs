@@ -5,6 +5,7 @@ use ptx_launch::{Buffer, Gpu, Grid, Real, parameters};
 use super::butterfly::UNROLLED_RADICES;
 use super::complex::{Table, TableView, root};
 use super::factors::{GREATEST_RADIX, radices};
+use super::plan::Axis;
 use crate::error::Result;
 
 /// The threads of a block that holds a tile.
@@ -23,7 +24,7 @@ pub(super) const fn capacity<T>() -> u32 {
 }
 
 /// The complex points in a sector of global memory.
-pub(super) const fn points_in_a_sector<T>() -> u32 {
+const fn points_in_a_sector<T>() -> u32 {
     SECTOR_BYTES / (2 * size_of::<T>() as u32)
 }
 
@@ -53,6 +54,18 @@ parameters! {
 }
 
 impl<T: Real> TilePlan<T> {
+    /// Strided lines must be side by side in a tile to use whole sectors.
+    pub const LONGEST_STRIDED: u32 = capacity::<T>() / points_in_a_sector::<T>();
+    /// The lines in a [`wide`](Self::wide) tile, and the longest of which so many fit.
+    const WIDE_LINES: u32 = 4 * points_in_a_sector::<T>();
+    pub const LONGEST_WIDE: u32 = capacity::<T>() / Self::WIDE_LINES;
+
+    /// Whether an axis is best taken whole. Using half of each sector costs as much as a second
+    /// launch.
+    pub fn suits(axis: Axis) -> bool {
+        Self::takes(axis.len) && (axis.stride == 1 || axis.len <= 2 * Self::LONGEST_STRIDED)
+    }
+
     /// Whether lines of this length are short enough, and have small enough prime factors.
     pub fn takes(len: u32) -> bool {
         len <= capacity::<T>() && radices(len).is_some()
@@ -61,6 +74,15 @@ impl<T: Real> TilePlan<T> {
     /// For `lines` complex lines, which are `strided` unless each lies in one piece. The length
     /// must be one that a tile [takes](Self::takes).
     pub fn new(gpu: &Gpu, len: u32, lines: u32, strided: bool) -> Result<Self> {
+        Self::with_least_lines(gpu, len, lines, if strided { points_in_a_sector::<T>() } else { 1 })
+    }
+
+    /// For strided lines whose two parts lie apart, and need not start where a sector does.
+    pub fn wide(gpu: &Gpu, len: u32, lines: u32) -> Result<Self> {
+        Self::with_least_lines(gpu, len, lines, Self::WIDE_LINES)
+    }
+
+    fn with_least_lines(gpu: &Gpu, len: u32, lines: u32, least: u32) -> Result<Self> {
         assert!(Self::takes(len), "a tile cannot take lines of {len} points");
         let radices = radices(len).unwrap_or_default();
         let slots: Vec<u32> = (0..len).map(|point| reverse_digits(point, &radices)).collect();
@@ -68,7 +90,7 @@ impl<T: Real> TilePlan<T> {
             radices.iter().rfold(0, |later, &radix| later << RADIX_BITS | u64::from(radix));
         Ok(Self {
             len,
-            tile_lines: lines_in_a_tile::<T>(len, lines, strided),
+            tile_lines: lines_in_a_tile::<T>(len, lines, least),
             lines,
             radices: packed,
             slots: gpu.upload(&slots)?,
@@ -92,9 +114,8 @@ impl<T: Real> TilePlan<T> {
     }
 }
 
-fn lines_in_a_tile<T>(len: u32, lines: u32, strided: bool) -> u32 {
-    let to_fill_sectors = if strided { points_in_a_sector::<T>() } else { 1 };
-    let wanted = (WANTED_POINTS / len).max(to_fill_sectors);
+fn lines_in_a_tile<T>(len: u32, lines: u32, least: u32) -> u32 {
+    let wanted = (WANTED_POINTS / len).max(least);
     // Each real line keeps enough threads to read a whole sector of it at once.
     let threads_for_a_line = 2 * len.next_power_of_two().min(2 * points_in_a_sector::<T>());
     let possible = (capacity::<T>() / len).min(THREADS / threads_for_a_line);

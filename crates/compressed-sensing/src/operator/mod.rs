@@ -3,6 +3,7 @@
 mod basis;
 mod columns;
 mod composed;
+mod convolution;
 mod cost;
 mod dense;
 mod norms;
@@ -17,6 +18,7 @@ use ptx_launch::{Buffer, Device, Gpu, KernelInfo, Real};
 pub use basis::Basis;
 pub(crate) use columns::{Columns, Combination};
 pub use composed::Composed;
+pub use convolution::Convolution;
 pub(crate) use cost::{CPU_BYTES_PER_SECOND, ProductCost, one_pass};
 pub(crate) use dense::Dense;
 pub use dense::{DenseMatrix, DenseView};
@@ -26,6 +28,7 @@ pub use products::{back_project, measure};
 pub(crate) use restricted::Restricted;
 pub use sparse::SparseMatrix;
 pub(crate) use sparse::{DeviceLines, Lines, LinesView};
+pub(crate) use subsampled::InterleavedFourier;
 pub use subsampled::Subsampled;
 pub(crate) use support::{Lists, Places, Support, VACANT, own_list};
 
@@ -241,6 +244,7 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
         sparse::kernels::<T>(),
         subsampled::kernels::<T>(),
         basis::kernels::<T>(),
+        convolution::kernels::<T>(),
     ];
     groups.concat()
 }

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::transpose::{Rectangle, transpose};
+use crate::memory::{at_once, bytes_of};
 use crate::vector::LEAST_TASK;
 
 /// Neighbouring columns are copied out together, so that whole cache lines are used.
@@ -52,7 +53,7 @@ impl Lines {
     }
 
     /// The blocks in so many values, which must be whole slabs.
-    pub fn blocks<V>(self, values: usize) -> usize {
+    fn blocks<V>(self, values: usize) -> usize {
         assert!(values.is_multiple_of(self.len * self.stride), "an array has only whole lines");
         match self.stride {
             1 => (values / self.len).div_ceil(self.width::<V>()),
@@ -67,6 +68,11 @@ impl Lines {
             // SAFETY: the block is one of the array's, which is borrowed.
             unsafe { self.change_block((&array, values.len()), block, scratch, change) };
         }
+    }
+
+    /// The most that [`par_change`](Self::par_change) allocates.
+    pub fn par_bytes<V>(self, values: usize, scratch_len: usize) -> f64 {
+        at_once(self.blocks::<V>(values)) * bytes_of::<V>(self.copy_len::<V>() + scratch_len)
     }
 
     /// On all threads, with the same blocks. `change` gets `scratch_len` values.

@@ -3,6 +3,7 @@
 //! rustfft transforms lines that lie in one piece. Along any other axis, a few neighbouring lines
 //! at a time are copied out, transformed while they are in the cache, and copied back.
 
+mod cosine;
 mod fft;
 mod lines;
 mod transpose;
@@ -13,8 +14,15 @@ use ptx_launch::Real;
 
 use crate::complex::Complex;
 use crate::operator::Direction;
+pub(crate) use cosine::CosinePlan;
 use fft::Fft;
 use lines::Lines;
+
+/// A power of two near 1 / √`len`. Values times this can be transformed without normalising, and
+/// overflow no sooner than the normalised result would.
+pub(crate) fn headroom(len: usize) -> f64 {
+    0.5f64.powi(len.next_power_of_two().ilog2().div_ceil(2) as i32)
+}
 
 /// The unnormalised Fourier transform of row-major complex arrays, which lie one after another.
 ///
@@ -48,6 +56,13 @@ impl<T: Real> CpuPlan<T> {
         let needed =
             |(lines, fft): &(Lines, Fft)| lines.copy_len::<Complex<T>>() + fft.scratch_len();
         self.axes.iter().map(needed).max().unwrap_or(0)
+    }
+
+    /// The most that [`par_run`](Self::par_run) allocates for so many values.
+    pub fn scratch_bytes(&self, values: usize) -> f64 {
+        let needed =
+            |(lines, fft): &(Lines, Fft)| lines.par_bytes::<Complex<T>>(values, fft.scratch_len());
+        self.axes.iter().filter(|(lines, _)| lines.len > 1).map(needed).fold(0.0, f64::max)
     }
 
     /// On this thread, without allocating.

@@ -43,9 +43,9 @@ impl<T: Real> Basis<T> {
         Ok(Self(Kind::Haar(Haar::new(Shape::new(shape)?, levels))))
     }
 
-    /// The cosines of the DCT-II, of any size on any device.
+    /// The cosines of the DCT-II, of any size on any device. The shape may also be a volume's.
     pub fn dct(shape: &[usize]) -> Result<Self> {
-        let len = Shape::new(shape)?.len();
+        let len = crate::shape::Volume::new(shape)?.len();
         check_memory(bytes_of::<usize>(len), format_args!("a transform of {len} values"))?;
         let everything: Vec<usize> = (0..len).collect();
         Ok(Self(Kind::Cosine(Subsampled::dct(shape, &everything)?)))

@@ -1,5 +1,6 @@
 //! Some coefficients of a fast orthonormal transform.
 
+mod complex;
 mod cpu;
 mod gpu;
 
@@ -8,18 +9,21 @@ use std::fmt;
 
 use ptx_launch::{Device, Gpu, KernelInfo, Real, Resident};
 
+pub(crate) use complex::InterleavedFourier;
 pub(super) use gpu::kernels;
 
 use super::{GpuOperator, Operator, ProductCost, Structure, check_operands};
 use crate::error::{Result, check_len, ensure};
+use crate::fourier::{CosinePlan, CpuPlan};
 use crate::memory::{at_once, bytes_of, check_memory};
-use crate::shape::Shape;
+use crate::shape::Volume;
 
-/// Chosen coefficients of the DCT or the Fourier transform of a real signal or picture, after an
-/// optional flip of signs. The rows are orthonormal.
+/// Chosen coefficients of the DCT or the Fourier transform of a real signal, picture or volume,
+/// after an optional flip of signs. The rows are orthonormal.
 ///
-/// A shape is `[length]` or `[rows, columns]`, and pictures and positions count row by row.
-/// Every device takes any size, and is fastest if the lengths have only small prime factors.
+/// A shape is `[length]`, `[rows, columns]` or `[slices, rows, columns]`, and values and positions
+/// count row by row. Every device takes any size, and is fastest if the lengths have only small
+/// prime factors.
 ///
 /// ```
 /// use compressed_sensing::{Device, Subsampled, measure};
@@ -31,17 +35,17 @@ use crate::shape::Shape;
 /// ```
 #[derive(Clone)]
 pub struct Subsampled<T> {
-    shape: Shape,
-    transform: cpu::Transform,
+    shape: Volume,
+    transform: cpu::Transform<T>,
     samples: Vec<Sample>,
     signs: Option<Vec<T>>,
     resident: Resident,
 }
 
-/// One measurement: a multiple of a coefficient of the unnormalised transform.
+/// One measurement: a multiple of a coefficient of the DCT or the unnormalised Fourier transform.
 #[derive(Clone, Copy)]
 struct Sample {
-    frequency: [u32; 2],
+    position: u32,
     imaginary: bool,
     weight: f64,
 }
@@ -50,17 +54,13 @@ impl<T: Real> Subsampled<T> {
     /// The coefficients of the orthonormal DCT-II at these distinct positions, in their order.
     pub fn dct(shape: &[usize], positions: &[usize]) -> Result<Self> {
         let shape = check_positions(shape, positions)?;
-        let (mut taken, mut samples) = make_room(shape, positions.len())?;
+        let plan_bytes = CosinePlan::<T>::bytes(&shape.lengths);
+        let (mut taken, mut samples) = make_room(shape, positions.len(), plan_bytes)?;
         for &position in positions {
-            let repeated = std::mem::replace(&mut taken[position], true);
-            ensure(!repeated, format_args!("position {position} is sampled twice"))?;
-            let frequency = shape.split(position).map(|index| index as u32);
-            let gain: f64 =
-                frequency.map(|index| if index == 0 { 1.0 } else { SQRT_2 }).iter().product();
-            let weight = gain / (shape.len() as f64).sqrt();
-            samples.push(Sample { frequency, imaginary: false, weight });
+            mark_once(&mut taken, position)?;
+            samples.push(Sample { position: position as u32, imaginary: false, weight: 1.0 });
         }
-        Ok(Self::new(shape, samples, cpu::Transform::cosine(shape)))
+        Ok(Self::new(shape, samples, cpu::Transform::Cosine(CosinePlan::new(&shape.lengths))))
     }
 
     /// The unitary Fourier transform at these positions, where 0 is the constant term.
@@ -69,32 +69,27 @@ impl<T: Real> Subsampled<T> {
     /// two measurements, √2 times its real and its imaginary part, and the second gives none.
     /// A coefficient that is its own conjugate gives one.
     pub fn fourier(shape: &[usize], positions: &[usize]) -> Result<Self> {
-        let shape @ Shape { rows, columns } = check_positions(shape, positions)?;
-        let (mut taken, mut samples) = make_room(shape, shape.len().min(2 * positions.len()))?;
+        let shape = check_positions(shape, positions)?;
+        let most = shape.len().min(2 * positions.len());
+        let (mut taken, mut samples) = make_room(shape, most, CpuPlan::<T>::bytes(&shape.lengths))?;
         let weight = 1.0 / (shape.len() as f64).sqrt();
         for &position in positions {
             if taken[position] {
                 continue;
             }
-            let [row, column] = shape.split(position);
-            let mirror = (rows - row) % rows * columns + (columns - column) % columns;
+            let mirror = shape.mirror(position);
             (taken[position], taken[mirror]) = (true, true);
-            let frequency = [row as u32, column as u32];
+            let part = |imaginary, weight| Sample { position: position as u32, imaginary, weight };
             if mirror == position {
-                samples.push(Sample { frequency, imaginary: false, weight });
+                samples.push(part(false, weight));
             } else {
-                let weight = weight * SQRT_2;
-                samples.extend([false, true].map(|imaginary| Sample {
-                    frequency,
-                    imaginary,
-                    weight,
-                }));
+                samples.extend([false, true].map(|imaginary| part(imaginary, weight * SQRT_2)));
             }
         }
-        Ok(Self::new(shape, samples, cpu::Transform::fourier(shape)))
+        Ok(Self::new(shape, samples, cpu::Transform::Fourier(CpuPlan::new(&shape.lengths))))
     }
 
-    fn new(shape: Shape, samples: Vec<Sample>, transform: cpu::Transform) -> Self {
+    fn new(shape: Volume, samples: Vec<Sample>, transform: cpu::Transform<T>) -> Self {
         Self { shape, transform, samples, signs: None, resident: Resident::default() }
     }
 
@@ -118,15 +113,20 @@ impl<T: Real> Subsampled<T> {
 }
 
 /// A mark for each position and room for the samples, if they fit beside the transform's plans.
-fn make_room(shape: Shape, samples: usize) -> Result<(Vec<bool>, Vec<Sample>)> {
+fn make_room(shape: Volume, samples: usize, plan_bytes: f64) -> Result<(Vec<bool>, Vec<Sample>)> {
     let len = shape.len();
-    let bytes = bytes_of::<bool>(len) + bytes_of::<Sample>(samples) + cpu::plan_bytes(shape);
+    let bytes = bytes_of::<bool>(len) + bytes_of::<Sample>(samples) + plan_bytes;
     check_memory(bytes, format_args!("a transform of {len} values"))?;
     Ok((vec![false; len], Vec::with_capacity(samples)))
 }
 
-fn check_positions(shape: &[usize], positions: &[usize]) -> Result<Shape> {
-    let shape = Shape::new(shape)?;
+fn mark_once(taken: &mut [bool], position: usize) -> Result<()> {
+    let repeated = std::mem::replace(&mut taken[position], true);
+    ensure(!repeated, format_args!("position {position} is sampled twice"))
+}
+
+fn check_positions(shape: &[usize], positions: &[usize]) -> Result<Volume> {
+    let shape = Volume::new(shape)?;
     ensure(!positions.is_empty(), "no position is sampled")?;
     let (last, len) = (positions.iter().copied().fold(0, usize::max), shape.len());
     ensure(last < len, format_args!("position {last} is past the {len} coefficients"))?;
@@ -157,7 +157,7 @@ impl<T: Real> Operator<T> for Subsampled<T> {
     }
 
     fn scratch_bytes(&self, signals: usize) -> f64 {
-        at_once(signals) * self.transform.scratch_bytes(self.shape)
+        at_once(signals) * self.transform.scratch_bytes(self.shape.len())
     }
 
     fn structure(&self) -> Structure<'_, T> {
@@ -174,7 +174,7 @@ impl<T> fmt::Debug for Subsampled<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Subsampled");
         fields
-            .field("shape", &self.shape)
+            .field("shape", &self.shape.lengths)
             .field("samples", &self.samples.len())
             .finish_non_exhaustive()
     }

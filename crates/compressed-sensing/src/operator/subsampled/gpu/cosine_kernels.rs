@@ -8,19 +8,19 @@ use ptx_launch::ptx::{Emitter, Val};
 use ptx_launch::{Buffer, Kernel, Params, Real, parameters};
 
 use super::signs::{SignsView, flip};
-use crate::fourier::{Complex, Layout, TableView, Tile, TileView, look_up};
+use crate::fourier::{Complex, Layout, Placement, TableView, Tile, TileView, look_up};
 
 /// Where point `i` of a line goes.
-fn makhoul<'k>(i: Val<'k, u32>, len: Val<'k, u32>) -> Val<'k, u32> {
+pub(super) fn makhoul<'k>(i: Val<'k, u32>, len: Val<'k, u32>) -> Val<'k, u32> {
     (i % 2).eq(0).select(i / 2, len - 1 - i / 2)
 }
 
-fn mirror<'k>(frequency: Val<'k, u32>, len: Val<'k, u32>) -> Val<'k, u32> {
+pub(super) fn mirror<'k>(frequency: Val<'k, u32>, len: Val<'k, u32>) -> Val<'k, u32> {
     frequency.eq(0).select(0, len - frequency)
 }
 
 /// From the shared spectrum at a frequency and its mirror, to both lines' coefficients there.
-fn to_cosines<'k, T: Real>(
+pub(super) fn to_cosines<'k, T: Real>(
     [low, high]: [Complex<'k, T>; 2],
     rotation: Complex<'k, T>,
 ) -> [Complex<'k, T>; 2] {
@@ -30,13 +30,36 @@ fn to_cosines<'k, T: Real>(
 }
 
 /// Its transpose. The Fourier matrix is symmetric, so the same transform follows it.
-fn from_cosines<'k, T: Real>(
+pub(super) fn from_cosines<'k, T: Real>(
     [low, high]: [Complex<'k, T>; 2],
     rotation: Complex<'k, T>,
 ) -> [Complex<'k, T>; 2] {
     let a = Complex { re: low.re, im: high.re } * rotation;
     let b = Complex { re: low.im, im: high.im } * rotation;
     [a.plus_i_times(b), Complex { re: a.re + b.im, im: b.re - a.im }]
+}
+
+/// Long lines laid out in rows, with every other row backwards. The layout is of their columns.
+#[derive(Clone, Copy)]
+struct Folded<'k> {
+    layout: Layout<'k>,
+    /// That of the long lines.
+    stride: Val<'k, u32>,
+}
+
+impl<'k> Placement<'k> for Folded<'k> {
+    fn layout(self) -> Layout<'k> {
+        self.layout
+    }
+
+    fn line(self, line: Val<'k, u32>) -> (Val<'k, bool>, impl Fn(Val<'k, u32>) -> Val<'k, u32>) {
+        let (row_len, start) = (self.layout.stride, self.layout.start(line));
+        let before = line % row_len - line % self.stride;
+        let opposite = start + row_len - self.stride - before * 2;
+        (line.lt(self.layout.count), move |row: Val<'k, u32>| {
+            row.mul_add(row_len, (row % 2).eq(0).select(start, opposite))
+        })
+    }
 }
 
 parameters! {
@@ -47,6 +70,8 @@ parameters! {
         tile: TileView<'a, T>,
         lines: u32,
         stride: u32,
+        /// On the signal's side, so many lines are the columns of one that is [`Folded`].
+        columns: u32,
         rotations: TableView<'a, T>,
         signs: SignsView<'a>,
         /// A flag.
@@ -60,12 +85,15 @@ impl<T: Real> Kernel for CosineLines<'_, T> {
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
         k.resident_blocks(2);
         let (tile, len) = (Tile::<T>::new(k, p.tile), p.tile.len);
-        let layout = Layout { count: p.lines, len, stride: p.stride };
         let (forward, adjoint) = (p.adjoint.eq(0), p.adjoint.ne(0));
         let (unswapped, frequencies) = (k.constant(0u32), len / 2 + 1);
+        let [from, to] = [forward, adjoint].map(|is_signal| {
+            let stride = is_signal.select(p.stride * p.columns, p.stride);
+            Folded { layout: Layout { count: p.lines, len, stride }, stride: p.stride }
+        });
 
         tile.load(
-            (p.input, layout),
+            (p.input, from),
             unswapped,
             |i| forward.select(makhoul(i, len), i),
             |position, value| flip(p.signs, forward, position, value),
@@ -86,114 +114,10 @@ impl<T: Real> Kernel for CosineLines<'_, T> {
             });
         });
         tile.store(
-            (p.output, layout),
+            (p.output, to),
             unswapped,
             |i| adjoint.select(makhoul(i, len), i),
             |position, value| flip(p.signs, adjoint, position, value),
         );
-    }
-}
-
-parameters! {
-    /// A copy between real lines and the complex lines that pair them, in either direction. An odd
-    /// line out is paired with zeros. The lines must be a picture's rows or its columns.
-    pub(super) struct Pairing<'a, T> {
-        input: &'a Buffer<T>,
-        output: &'a mut Buffer<T>,
-        len: u32,
-        /// The count and the stride of the real lines.
-        lines: u32,
-        stride: u32,
-        /// A flag: the input is the real side.
-        to_complex: u32,
-    }
-}
-
-/// The layouts of a pairing's input and output.
-fn layouts<'k, T: Real>(p: Params<'k, Pairing<'_, T>>) -> [Layout<'k>; 2] {
-    let to_complex = p.to_complex.ne(0);
-    [!to_complex, to_complex].map(|is_complex| {
-        let padded = |number: Val<'k, u32>| is_complex.select(number + number % 2, number);
-        Layout { count: padded(p.lines), len: p.len, stride: padded(p.stride) }
-    })
-}
-
-/// Runs `body(lines, point)` for the first `points` of each pair of lines, in memory order.
-fn for_each_pair<'k, T: Real>(
-    k: &'k Emitter,
-    p: Params<'k, Pairing<'_, T>>,
-    points: Val<'k, u32>,
-    body: impl FnOnce([Val<'k, u32>; 2], Val<'k, u32>),
-) {
-    let (pairs, along_rows) = ((p.lines + 1) / 2, p.stride.eq(1));
-    let inner = along_rows.select(points, pairs);
-    k.grid_range(pairs * points, |number| {
-        let (slow, fast) = (number / inner, number % inner);
-        let first = along_rows.select(slow, fast) * 2;
-        body([first, first + 1], along_rows.select(fast, slow));
-    });
-}
-
-parameters! {
-    /// Pairs a signal's lines, or takes the pairs apart, with its signs.
-    pub(super) struct Reorder<'a, T> {
-        pairing: Pairing<'a, T>,
-        signs: SignsView<'a>,
-        /// A flag: the complex side is in Makhoul's order, and not in the signal's.
-        for_cosines: u32,
-    }
-}
-
-impl<T: Real> Kernel for Reorder<'_, T> {
-    const NAME: &'static str = "transform_reorder";
-
-    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let (pairing, to_complex) = (p.pairing, p.pairing.to_complex.ne(0));
-        let [from, to] = layouts::<T>(pairing);
-        let (input, output) = (from.own(k, pairing.input), to.own(k, pairing.output));
-        for_each_pair::<T>(k, pairing, pairing.len, |lines, point| {
-            let moved = p.for_cosines.ne(0).select(makhoul(point, pairing.len), point);
-            for line in lines {
-                let source = from.position(line, to_complex.select(point, moved));
-                let target = to.position(line, to_complex.select(moved, point));
-                let value = input.load_if(line.lt(from.count), source, T::zero());
-                let in_signal = to_complex.select(source, target);
-                let value = flip(p.signs, line.lt(pairing.lines), in_signal, value);
-                k.when(line.lt(to.count), || output.store(target, value));
-            }
-        });
-    }
-}
-
-parameters! {
-    /// Takes the spectra of paired lines to the DCT's coefficients, or the transpose of that.
-    pub(super) struct Rotate<'a, T> {
-        pairing: Pairing<'a, T>,
-        rotations: TableView<'a, T>,
-    }
-}
-
-impl<T: Real> Kernel for Rotate<'_, T> {
-    const NAME: &'static str = "cosine_rotate";
-
-    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let (pairing, to_complex) = (p.pairing, p.pairing.to_complex.ne(0));
-        let [from, to] = layouts::<T>(pairing);
-        let (input, output) = (from.own(k, pairing.input), to.own(k, pairing.output));
-        for_each_pair::<T>(k, pairing, pairing.len / 2 + 1, |[a, b], low| {
-            let points = [low, mirror(low, pairing.len)];
-            let given = points.map(|point| Complex {
-                re: input.load(from.position(a, point)),
-                im: input.load_if(b.lt(from.count), from.position(b, point), T::zero()),
-            });
-            let rotation = look_up(p.rotations, low);
-            let (spectrum, cosines) = (from_cosines(given, rotation), to_cosines(given, rotation));
-            for (i, point) in points.into_iter().enumerate() {
-                let re = to_complex.select(spectrum[i].re, cosines[i].re);
-                let im = to_complex.select(spectrum[i].im, cosines[i].im);
-                output.store(to.position(a, point), re);
-                k.when(b.lt(to.count), || output.store(to.position(b, point), im));
-            }
-        });
     }
 }

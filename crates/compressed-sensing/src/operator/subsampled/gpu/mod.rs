@@ -1,9 +1,13 @@
-//! The transforms on a GPU: the whole spectrum in one or two stages, and then a pick from it.
+//! The transforms on a GPU: the whole spectrum in a few stages, and then a pick from it.
 //!
 //! For the DCT of a picture that is three launches: the rows with their signs, the columns, and
 //! the pick. The only table that grows with the picture has a place for each measurement.
 
+pub(super) mod complex;
 mod cosine_kernels;
+mod long_cosines;
+mod pairing;
+mod product;
 mod sampling;
 mod signs;
 mod stages;
@@ -15,12 +19,15 @@ use ptx_launch::{Buffer, Gpu, KernelInfo, Real};
 use super::cpu::Transform;
 use super::{Sample, Subsampled};
 use crate::error::Result;
-use crate::fourier::{self, TilePlan};
+use crate::fourier::{self, Axis, TilePlan};
 use crate::operator::{Direction, GpuOperator, Operator, check_buffers};
-use cosine_kernels::{CosineLines, Reorder, Rotate};
+use cosine_kernels::CosineLines;
+use long_cosines::MergeCosines;
+use pairing::{Reorder, Rotate};
+use product::Product;
 use sampling::{Pick, Sampling};
 use signs::Signs;
-use stages::{Product, Stage, Workspace};
+use stages::{Stage, Workspace};
 
 /// What an operator keeps on the device.
 struct Tables<T> {
@@ -33,18 +40,16 @@ struct Tables<T> {
 impl<T: Real> Tables<T> {
     fn new(gpu: &Gpu, operator: &Subsampled<T>) -> Result<Self> {
         let (shape, samples) = (operator.shape, &operator.samples);
-        let position =
-            |sample: &Sample| sample.frequency[0] * shape.columns as u32 + sample.frequency[1];
         let (stages, sampling) = match operator.transform {
             Transform::Cosine(_) => {
-                let places: Vec<u32> = samples.iter().map(position).collect();
+                let places: Vec<u32> = samples.iter().map(|sample| sample.position).collect();
                 let is_whole = places.len() == shape.len() && places.is_sorted();
                 let sampling = (!is_whole).then(|| Sampling::new(gpu, shape.len(), &places, &[]));
                 (Stage::cosines(gpu, shape)?, sampling.transpose()?)
             }
             Transform::Fourier(_) => {
                 let stages = Stage::fourier(gpu, shape)?;
-                let place = |sample: &Sample| 2 * position(sample) + u32::from(sample.imaginary);
+                let place = |sample: &Sample| 2 * sample.position + u32::from(sample.imaginary);
                 let places: Vec<u32> = samples.iter().map(place).collect();
                 let weights: Vec<T> = samples.iter().map(|sample| T::of(sample.weight)).collect();
                 (stages, Some(Sampling::new(gpu, 2 * shape.len(), &places, &weights)?))
@@ -62,7 +67,7 @@ pub(super) struct Products<T> {
     /// The lengths of a signal and of its measurements.
     lengths: [u32; 2],
     workspaces: Vec<Option<Workspace<T>>>,
-    /// Between two stages.
+    /// Stages write this and the result in turn.
     between: Buffer<T>,
     /// The forward product's spectrum, and the adjoint's, which stays 0 wherever nothing is sampled.
     spectrum: Buffer<T>,
@@ -109,11 +114,16 @@ impl<T: Real> GpuOperator<T> for Products<T> {
             unsafe { product.run(stage, tables.signs.view(number == 0), input, output) }
         };
         let mut transform = |input: &Buffer<T>, output: &mut Buffer<T>| {
-            if tables.stages.len() == 1 {
-                return stage(0, input, output);
+            let count = tables.stages.len();
+            for done in 0..count {
+                let (source, target) = match (count - done) % 2 {
+                    1 => (&*between, &mut *output),
+                    _ => (&*output, &mut *between),
+                };
+                let number = direction.pick([done, count - 1 - done]);
+                stage(number, if done == 0 { input } else { source }, target)?;
             }
-            stage(direction.pick([0, 1]), input, between)?;
-            stage(direction.pick([1, 0]), between, output)
+            Ok(())
         };
         let Some(sampling) = &tables.sampling else { return transform(input, output) };
         let pick = |input: &Buffer<T>, output: &mut Buffer<T>| {
@@ -132,8 +142,7 @@ impl<T: Real> GpuOperator<T> for Products<T> {
 
 /// Those that this operator may launch. Most DCTs need only two, and compiling takes time.
 pub(super) fn kernels_for<T: Real>(operator: &Subsampled<T>) -> Vec<KernelInfo> {
-    let sides = [operator.shape.rows, operator.shape.columns];
-    let sides_fit = sides.iter().all(|&side| TilePlan::<T>::takes(side as u32));
+    let sides_fit = Axis::all_of(&operator.shape.lengths).into_iter().all(TilePlan::<T>::suits);
     match operator.transform {
         Transform::Cosine(_) if sides_fit => {
             vec![KernelInfo::of::<CosineLines<T>>(), KernelInfo::of::<Pick<T>>()]
@@ -149,6 +158,7 @@ pub(super) fn kernels_for<T: Real>(operator: &Subsampled<T>) -> Vec<KernelInfo> 
 pub(in crate::operator) fn kernels<T: Real>() -> Vec<KernelInfo> {
     let own = vec![
         KernelInfo::of::<CosineLines<T>>(),
+        KernelInfo::of::<MergeCosines<T>>(),
         KernelInfo::of::<Reorder<T>>(),
         KernelInfo::of::<Rotate<T>>(),
         KernelInfo::of::<Pick<T>>(),
