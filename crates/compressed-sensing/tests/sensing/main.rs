@@ -2,10 +2,14 @@
 
 mod completion;
 mod completion_offsets;
+mod complex;
+mod convolution;
+mod fourier;
 mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
+mod omp_noise;
 mod operators;
 mod products;
 mod pursuits;

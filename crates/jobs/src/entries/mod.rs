@@ -8,8 +8,10 @@ mod closeness;
 mod communities;
 mod completion;
 mod components;
+mod convolution;
 mod cores;
 mod degrees;
+mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
@@ -71,6 +73,8 @@ pub static ENTRIES: &[Entry] = &[
     leiden::ENTRY,
     products::ENTRY,
     transforms::ENTRY,
+    fourier::ENTRY,
+    convolution::ENTRY,
     thresholds::ENTRY,
     iht::ENTRY,
     amp::ENTRY,
