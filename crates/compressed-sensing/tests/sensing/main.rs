@@ -3,6 +3,8 @@
 mod completion;
 mod completion_offsets;
 mod complex;
+mod convolution;
+mod fourier;
 mod lasso;
 mod lasso_hard;
 mod layouts;

@@ -9,8 +9,10 @@ mod communities;
 mod completion;
 mod complex;
 mod components;
+mod convolution;
 mod cores;
 mod degrees;
+mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
@@ -72,6 +74,8 @@ pub static ENTRIES: &[Entry] = &[
     leiden::ENTRY,
     products::ENTRY,
     transforms::ENTRY,
+    fourier::ENTRY,
+    convolution::ENTRY,
     thresholds::ENTRY,
     iht::ENTRY,
     amp::ENTRY,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use compressed_sensing::generate::{random_positions, random_signs};
 use compressed_sensing::{Basis, Device, Operator, Real, Subsampled, back_project, measure};
 
-use crate::costs::{Cost, Measure, Profile, Row, Target};
+use crate::costs::{Cost, Measure, Profile, Row, Target, fewest_sectors};
 use crate::inputs::signals::{multiply, values};
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload, answer};
 
@@ -19,7 +19,7 @@ pub(super) const ENTRY: Entry = Entry {
         Workload { name: "dct/noise", prepare: dct },
         Workload { name: "fourier/noise", prepare: fourier },
     ],
-    costs: &[Cost::Own("dct", dct_costs)],
+    costs: &[Cost::Own("dct", dct_costs), Cost::Own("dct axes", dct_axis_costs)],
 };
 
 /// The DCT or the Fourier transform at half of the positions, with signs.
@@ -31,24 +31,29 @@ fn sensor<T: Real>(shape: &[usize], is_dct: bool) -> Result<Subsampled<T>> {
 }
 
 /// A check of both products of an operator, with a batch of two signals.
-fn batch_check<T: Precision, A: Operator<T> + 'static>(
+pub(super) fn batch_check<T: Precision, A: Operator<T> + 'static>(
     name: &str,
     operator: impl Fn() -> Result<A> + 'static,
 ) -> Check {
-    Check::rounded(name, 16.0, operator, |device, operator| {
-        let (rows, columns) = operator.shape();
-        let (x, y) = (values::<T>(2 * columns, 373), values::<T>(2 * rows, 419));
-        let Some(gpu) = device.gpu() else {
-            let forward = x.chunks(columns).map(|x| measure(device, operator, x));
-            let adjoint = y.chunks(rows).map(|y| back_project(device, operator, y));
-            return Ok(forward.chain(adjoint).collect::<Result<Vec<_>, _>>()?.concat());
-        };
-        let mut products = operator.on_gpu(gpu, 2)?;
-        let (mut forward, mut adjoint) = (gpu.allocate(y.len())?, gpu.allocate(x.len())?);
-        products.apply(&gpu.upload(&x)?, &mut forward)?;
-        products.apply_adjoint(&gpu.upload(&y)?, &mut adjoint)?;
-        Ok([forward.download()?, adjoint.download()?].concat())
-    })
+    Check::rounded(name, 16.0, operator, |device, operator| both_products(device, operator))
+}
+
+pub(super) fn both_products<T: Real>(
+    device: &Device,
+    operator: &dyn Operator<T>,
+) -> Result<Vec<T>> {
+    let (rows, columns) = operator.shape();
+    let (x, y) = (values::<T>(2 * columns, 373), values::<T>(2 * rows, 419));
+    let Some(gpu) = device.gpu() else {
+        let forward = x.chunks(columns).map(|x| measure(device, operator, x));
+        let adjoint = y.chunks(rows).map(|y| back_project(device, operator, y));
+        return Ok(forward.chain(adjoint).collect::<Result<Vec<_>, _>>()?.concat());
+    };
+    let mut products = operator.on_gpu(gpu, 2)?;
+    let (mut forward, mut adjoint) = (gpu.allocate(y.len())?, gpu.allocate(x.len())?);
+    products.apply(&gpu.upload(&x)?, &mut forward)?;
+    products.apply_adjoint(&gpu.upload(&y)?, &mut adjoint)?;
+    Ok([forward.download()?, adjoint.download()?].concat())
 }
 
 fn checks_in<T: Precision>() -> Vec<Check> {
@@ -62,6 +67,10 @@ fn checks_in<T: Precision>() -> Vec<Check> {
         dct("dct of primes", &[7 * 11, 9]),
         dct("dct of a large prime", &[67, 5]),
         dct("dct of a long line", &[3, 1031]),
+        dct("dct of a volume", &[3, 67, 3]),
+        dct("dct of folded columns", &[49 * 48, 2]),
+        dct("dct of a folded line", &[70 * 60]),
+        dct("dct of a line folded by a prime", &[66 * 63]),
         fourier("subsampled fourier", &[16, 192]),
         fourier("fourier of small factors", &[2, 4 * 5 * 7 * 7]),
         fourier("fourier of every radix", &[8 * 8 * 2 * 3 * 5, 2]),
@@ -90,6 +99,25 @@ fn dct_costs() -> Result<Vec<Row>> {
         rows.push(profile.row(Measure::Sectors, Target::AtMost(400_000)));
     }
     Ok(rows)
+}
+
+/// A scan, a picture, a line too long for one launch, and a volume.
+pub(super) const COSTED_SHAPES: [&[usize]; 4] = [&[230, 180], &[256, 256], &[65536], &[24, 40, 36]];
+
+/// A bound on the sectors of a whole transform's dearest axis: all of them, less the fewest that
+/// each other axis can take.
+pub(super) fn dearest_axis(name: &str, shape: &[usize], whole: &dyn Operator<f32>) -> Result<Row> {
+    let sides = Vec::from_iter(shape.iter().map(usize::to_string)).join("×");
+    let x = values(whole.shape().1, 37);
+    let (_, profile) =
+        Profile::of(&format!("{name}, {sides}"), |device| Ok(back_project(device, whole, &x)?))?;
+    let least = fewest_sectors(2 * x.len());
+    let count = profile.count(Measure::Sectors) - (shape.len() as u64 - 1) * least;
+    Ok(profile.row_of("sectors of an axis, at most", count, Target::Near { least, factor: 3.0 }))
+}
+
+fn dct_axis_costs() -> Result<Vec<Row>> {
+    COSTED_SHAPES.into_iter().map(|shape| dearest_axis("DCT", shape, &Basis::dct(shape)?)).collect()
 }
 
 /// None of its coefficients is so great that it hides errors in the rest.
