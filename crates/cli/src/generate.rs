@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use graphalg::generate;
 use ptx_launch::Device;
 
-use crate::sensing::{LowRank, Problem, RadialMask};
+use crate::sensing::{LowRank, PhantomScan, Problem, RadialMask};
 use crate::session::{Common, InPrecision, Outcome, Session};
 use crate::usage::Usage;
 
@@ -39,6 +39,8 @@ pub enum Generate {
     LowRank(LowRank),
     /// A mask of lines through the constant term, for `sense --fourier-mask`
     RadialMask(RadialMask),
+    /// An undersampled MRI scan of the Shepp-Logan phantom, as .npy or .cfl, for `mri`
+    Scan(PhantomScan),
 }
 
 #[derive(Args)]
@@ -63,6 +65,7 @@ impl Generate {
             Self::SparseProblem(ref problem) => problem.run(common),
             Self::LowRank(ref matrix) => matrix.run(common),
             Self::RadialMask(ref mask) => mask.run(common),
+            Self::Scan(ref scan) => scan.run(common),
         }
     }
 }

@@ -42,6 +42,7 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "phase --method amp --plot phase.svg"),
     (false, "threshold x.npy --keep 100 -o sparse.npy"),
     (false, "generate kronecker --scale 20 --weighted -o graph.txt"),
+    (false, "generate scan --size 256 --image truth.npy -o kspace.npy"),
     (false, "ptx bfs_level --sm 90"),
     (false, "parity --only pagerank"),
     (false, "completions bash"),

@@ -1,6 +1,8 @@
 //! Seeded inputs for sensing, tests and benchmarks. A seed gives the same input on any number of
 //! threads, but perhaps not in another release: store the input, not its seed.
 
+mod scan;
+
 use std::f64::consts::PI;
 
 use ptx_launch::Real;
@@ -9,6 +11,8 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
+
+pub use scan::ScanProblem;
 
 use crate::error::{Result, check_shape, ensure, length, zero_matrix};
 use crate::linalg::{Svd, View, svd, svd_bytes};

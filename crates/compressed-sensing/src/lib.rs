@@ -99,6 +99,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
         ];
         groups.concat()
     }

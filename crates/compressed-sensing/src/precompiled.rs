@@ -23,6 +23,8 @@ fn in_precision<T: Real>() {
         Completion::run::<T> as *const (),
         DenseMatrix::<T>::from_rows as *const (),
         DenseView::<T>::from_rows as *const (),
+        crate::generate::ScanProblem::<T>::new as *const (),
+        crate::mri::Espirit::run::<T> as *const (),
         Htp::solve::<T> as *const (),
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),

@@ -2,11 +2,13 @@
 
 mod completion;
 mod completion_offsets;
+mod espirit;
 mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
 mod operators;
+mod phantom_scan;
 mod products;
 mod pursuits;
 mod signatures;

@@ -10,6 +10,7 @@ mod completion;
 mod components;
 mod cores;
 mod degrees;
+mod espirit;
 mod iht;
 mod lasso;
 mod leiden;
@@ -79,4 +80,5 @@ pub static ENTRIES: &[Entry] = &[
     lasso::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
+    espirit::ENTRY,
 ];
