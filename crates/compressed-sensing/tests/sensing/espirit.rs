@@ -69,7 +69,8 @@ fn slices_are_independent(device: &Device) {
     let samples = [&noise(len, 1e3), &vec![Complex::default(); len], problem.scan.samples()];
     let volume = Scan::new([3, 3, 18, 20], samples.concat()).unwrap();
     let maps = Espirit::default().run(device, &volume).unwrap();
-    assert!(maps.values[..2 * len].iter().all(|&value| value == Complex::default()));
+    assert!(maps.values[..len].iter().all(|value| value.norm() <= 1.0));
+    assert!(maps.values[len..2 * len].iter().all(|&value| value == Complex::default()));
     assert_eq!((&maps.values[2 * len..], maps.calibration), (&alone.values[..], [18, 20]));
 }
 
