@@ -18,6 +18,7 @@ mod machine;
 mod manual;
 mod output;
 mod peeling;
+mod phantom_scan;
 mod recommending;
 mod recovering;
 mod released;
