@@ -100,6 +100,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
         ];
         groups.concat()
     }

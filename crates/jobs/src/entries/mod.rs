@@ -13,6 +13,7 @@ mod convolution;
 mod cores;
 mod degrees;
 mod fourier;
+mod espirit;
 mod iht;
 mod lasso;
 mod leiden;
@@ -85,4 +86,5 @@ pub static ENTRIES: &[Entry] = &[
     complex::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
+    espirit::ENTRY,
 ];
