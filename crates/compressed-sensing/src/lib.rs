@@ -54,6 +54,7 @@ mod top_k;
 mod total_variation;
 mod vamp;
 mod vector;
+mod wavelet;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 

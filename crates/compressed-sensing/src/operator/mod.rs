@@ -240,7 +240,7 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
         dense::kernels::<T>(),
         sparse::kernels::<T>(),
         subsampled::kernels::<T>(),
-        basis::kernels::<T>(),
+        crate::wavelet::kernels::<T>(),
     ];
     groups.concat()
 }

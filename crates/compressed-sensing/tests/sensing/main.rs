@@ -17,6 +17,7 @@ mod top_k;
 mod total_variation;
 mod transforms;
 mod vamp;
+mod wavelets;
 
 use compressed_sensing::{DenseMatrix, Operator, Real};
 
