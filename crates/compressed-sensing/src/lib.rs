@@ -100,6 +100,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::sense_kernels::<T>(),
         ];
         groups.concat()
     }

@@ -27,6 +27,8 @@ fn in_precision<T: Real>() {
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
+        crate::mri::Scan::<T>::from_volume as *const (),
+        crate::mri::Sense::run::<T> as *const (),
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),

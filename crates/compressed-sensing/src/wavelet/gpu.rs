@@ -42,6 +42,10 @@ impl<T: Real> DeviceWavelets<T> {
             signals,
         })
     }
+
+    pub fn set_shift(&mut self, shift: [usize; 2]) {
+        self.wavelets.set_shift(shift);
+    }
 }
 
 impl<T: Real> GpuOperator<T> for DeviceWavelets<T> {

@@ -68,6 +68,16 @@ impl Wavelets {
         Self { shape, shift: [0; 2], filter, depth: levels.min(most) }
     }
 
+    pub fn set_shift(&mut self, [down, across]: [usize; 2]) {
+        self.shift = [down % self.shape.rows, across % self.shape.columns];
+    }
+
+    /// The rows and the columns of the sums that are left at the end.
+    pub fn coarsest(&self) -> Shape {
+        let [down, across] = self.level(self.level_count() - 1);
+        Shape { rows: down.sums(), columns: across.sums() }
+    }
+
     /// At depth 0 there is still a level, which only shifts.
     fn level_count(&self) -> usize {
         self.depth.max(1)
