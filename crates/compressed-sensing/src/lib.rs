@@ -54,6 +54,7 @@ mod top_k;
 mod total_variation;
 mod vamp;
 mod vector;
+mod wavelet;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
@@ -101,6 +102,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
             mri::espirit::kernels::<T>(),
+            mri::sense_kernels::<T>(),
         ];
         groups.concat()
     }

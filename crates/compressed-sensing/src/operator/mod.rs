@@ -260,8 +260,8 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
         parts::kernels::<T>(),
         sparse::kernels::<T>(),
         subsampled::kernels::<T>(),
-        basis::kernels::<T>(),
         convolution::kernels::<T>(),
+        crate::wavelet::kernels::<T>(),
     ];
     groups.concat()
 }
