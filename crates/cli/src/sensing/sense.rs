@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args};
-use compressed_sensing::generate::{random_positions, random_signs};
+use compressed_sensing::generate::{gaussian_matrix, random_positions, random_signs};
 use compressed_sensing::measure;
 use formats::Array;
 use ptx_launch::Real;
@@ -14,6 +14,7 @@ use super::sensed::{MOST_PIXELS_FOR_A_MEASUREMENT, Sampling, Sensed};
 use super::{room_for, rows_of, run_in};
 use crate::output::Destination;
 use crate::session::{Common, Outcome, Session};
+use crate::usage::Usage;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, group = ArgGroup::new("sampling").required(true))]
@@ -23,15 +24,32 @@ pub struct Sense {
     /// Take this share of the DCT's coefficients, at random, after flipping signs at random
     #[arg(long, value_name = "R", group = "sampling")]
     ratio: Option<f64>,
-    /// The same seed gives the same coefficients and signs
-    #[arg(long, value_name = "S", default_value_t = 0, conflicts_with = "fourier_mask")]
-    seed: u64,
+    /// The same seed gives the same coefficients, signs and noise [default: 0]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
     /// Take the Fourier coefficients where this picture or array is not 0; the constant term is its first cell
     #[arg(long, value_name = "MASK", group = "sampling")]
     fourier_mask: Option<PathBuf>,
     /// The mask has the constant term at its centre, as after fftshift
     #[arg(long, alias = "centered", conflicts_with = "ratio")]
     centred: bool,
+    /// Add normal noise of this deviation to each measurement, and store its level for `reconstruct`
+    #[arg(long, value_name = "SIGMA")]
+    noise_std: Option<f64>,
+}
+
+/// Adds normal noise to each plane's measurements.
+fn add_noise<T: Real>(planes: &mut [Vec<T>], deviation: f64, seed: u64) -> Result<()> {
+    let count = planes[0].len();
+    // Its entries have the variance 1 / count.
+    let noise = gaussian_matrix::<T>(count, planes.len(), 0.0, seed)?;
+    for (number, plane) in planes.iter_mut().enumerate() {
+        for (value, noise) in plane.iter_mut().zip(noise.column(number).into_iter().flatten()) {
+            *value += T::of(noise.widen() * (count as f64).sqrt() * deviation);
+            ensure!(value.is_finite(), "noise of deviation {deviation:e} overflows {}", T::NAME);
+        }
+    }
+    Ok(())
 }
 
 impl Sense {
@@ -39,17 +57,23 @@ impl Sense {
         if let Some(ratio) = self.ratio.filter(|&ratio| !(ratio > 0.0 && ratio <= 1.0)) {
             bail!("--ratio is {ratio}, but must be above 0 and at most 1");
         }
+        if let Some(deviation) = self.noise_std.filter(|value| !(0.0..=f64::MAX).contains(value)) {
+            bail!("--noise-std is {deviation}, but must be finite and 0 or more");
+        }
+        if self.seed.is_some() && self.fourier_mask.is_some() && self.noise_std.is_none() {
+            bail!(Usage("with --fourier-mask, --seed is only for --noise-std".into()));
+        }
         let destination = Destination::of_kind(common.output.as_deref(), "npz")?;
         let session = Session::start(common, common.open_device()?)?;
         let image = Image::read(&session, "picture", &self.picture)?;
-        let pixels = image.pixels();
+        let (pixels, seed) = (image.pixels(), self.seed.unwrap_or(0));
         let sampling = match &self.fourier_mask {
             Some(path) => Sampling::Fourier { positions: self.masked(&session, &image, path)? },
             None => {
                 let count = (self.ratio.unwrap_or(1.0) * pixels as f64).round().max(1.0) as usize;
                 Sampling::Dct {
-                    positions: random_positions(pixels, count, self.seed)?,
-                    signs: random_signs(pixels, self.seed)?,
+                    positions: random_positions(pixels, count, seed)?,
+                    signs: random_signs(pixels, seed)?,
                 }
             }
         };
@@ -94,7 +118,7 @@ impl Sense {
         sampling: Sampling,
     ) -> Result<Outcome> {
         let planes = image.planes_in::<T>()?;
-        let measured = session.compute(|device| {
+        let mut measured = session.compute(|device| {
             let operator = sampling.operator(&image.shape)?;
             planes
                 .iter()
@@ -107,11 +131,25 @@ impl Sense {
             pixels / MOST_PIXELS_FOR_A_MEASUREMENT <= count,
             "{count} measurements are too few for {pixels} pixels"
         );
+        let noise_std = self.noise_std.filter(|&deviation| deviation > 0.0);
+        if let Some(deviation) = noise_std {
+            add_noise(&mut measured, deviation, self.seed.unwrap_or(0))?;
+            session.record("noise_std", deviation);
+        }
         let measurements = Array::new(&[count, measured.len()], rows_of(&measured)?)?;
-        Sensed { shape: image.shape.clone(), white: image.white, sampling, measurements }
-            .write(destination)?;
+        Sensed {
+            shape: image.shape.clone(),
+            white: image.white,
+            sampling,
+            measurements,
+            noise_std,
+        }
+        .write(destination)?;
         session.record("measurements", count);
         session.record("pixels", pixels);
-        session.finish(format_args!("took {count} measurements of {pixels} pixels"))
+        let noise = noise_std.map_or_else(String::new, |deviation| {
+            format!(", with noise of deviation {deviation:?}")
+        });
+        session.finish(format_args!("took {count} measurements of {pixels} pixels{noise}"))
     }
 }

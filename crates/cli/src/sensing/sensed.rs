@@ -12,7 +12,9 @@ use super::{bytes_of, checked_values, columns_of, finite_values, room_for};
 use crate::output::Destination;
 use crate::session::Session;
 
-const VERSION: u32 = 1;
+/// Version 2 adds `noise_std`. A file without noise is version 1, which older releases read too.
+const NOISELESS_VERSION: usize = 1;
+const NOISY_VERSION: usize = 2;
 
 pub enum Sampling {
     /// Coefficients of the DCT, after flipping signs.
@@ -44,6 +46,8 @@ pub struct Sensed {
     pub sampling: Sampling,
     /// A column for each plane.
     pub measurements: Array,
+    /// The deviation of the noise in each of those, if there is any.
+    pub noise_std: Option<f64>,
 }
 
 /// The most pixels for each measurement. A file that claims more asks for memory out of all
@@ -58,11 +62,15 @@ fn indices(values: &[usize]) -> Result<Array> {
 
 impl Sensed {
     pub fn write(self, destination: &Destination) -> Result<()> {
+        let version = if self.noise_std.is_some() { NOISY_VERSION } else { NOISELESS_VERSION };
         let mut arrays = vec![
-            ("version", Array::from_indices(vec![VERSION])),
+            ("version", indices(&[version])?),
             ("shape", indices(&self.shape)?),
             ("white", Array::new(&[1], vec![self.white])?),
         ];
+        if let Some(deviation) = self.noise_std {
+            arrays.push(("noise_std", Array::new(&[1], vec![deviation])?));
+        }
         match self.sampling {
             Sampling::Dct { positions, signs } => {
                 arrays.extend([
@@ -100,11 +108,16 @@ impl Sensed {
                     .with_context(|| format!("its `{name}` is not whole numbers"))?;
                 Ok(values.into_iter().map(|value| value as usize).collect())
             };
-            let version = whole_numbers("version")?;
-            ensure!(
-                version == [VERSION as usize],
-                "its version is {version:?}, and this release reads {VERSION}"
-            );
+            let noise_std = match whole_numbers("version")?[..] {
+                [NOISELESS_VERSION] => None,
+                [NOISY_VERSION] => match checked_values(array("noise_std")?)?[..] {
+                    [deviation @ 0.0..=f64::MAX] => Some(deviation),
+                    _ => bail!("its `noise_std` is not one number of 0 or more"),
+                },
+                ref version => bail!(
+                    "its version is {version:?}, and this release reads {NOISELESS_VERSION} and {NOISY_VERSION}"
+                ),
+            };
             let (shape, measurements) = (whole_numbers("shape")?, array("measurements")?);
             let &[count, 1 | 3] = measurements.shape() else {
                 bail!(
@@ -128,7 +141,7 @@ impl Sensed {
                 },
             };
             let measurements = arrays.remove("measurements").context("it has no measurements")?;
-            Ok(Self { shape, white, sampling, measurements })
+            Ok(Self { shape, white, sampling, measurements, noise_std })
         };
         parse().with_context(|| format!("cannot use {}", path.display()))
     }

@@ -24,6 +24,7 @@ mod routes;
 mod sensing;
 #[cfg(target_os = "linux")]
 mod sensing_memory;
+mod sensing_noise;
 mod sensing_pictures;
 mod sensing_shared_data;
 mod sensing_targets;

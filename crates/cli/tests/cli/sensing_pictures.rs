@@ -7,7 +7,7 @@ use crate::sensing::SAMPLES;
 use crate::{DEVICES, Folder};
 
 /// A folder with `in.png`: flat patches, different in each plane.
-fn with_picture(rows: usize, columns: usize, planes: usize) -> Folder {
+pub fn with_picture(rows: usize, columns: usize, planes: usize) -> Folder {
     let plane = |colour: usize| {
         (0..rows * columns)
             .map(move |i| if i % columns < 3 + 2 * colour && i / columns > 2 { 0.8 } else { 0.2 })
@@ -74,7 +74,8 @@ fn a_file_of_measurements_is_checked() {
     let folder = with_picture(8, 8, 1);
     folder.run("sense in.png --ratio 0.5 -o s.npz").succeeds();
     for (name, values, message) in [
-        ("version", vec![2], "its version is [2]"),
+        ("version", vec![3], "its version is [3]"),
+        ("version", vec![2], "it has no `noise_std`"),
         ("shape", vec![40_000, 40_000], "claims the shape [40000, 40000] from 32"),
         ("shape", vec![8, 4], "past the 32 coefficients"),
         ("dct_positions", vec![1, 2], "has 32 measurements, but its positions give 2"),

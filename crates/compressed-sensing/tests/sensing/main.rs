@@ -6,6 +6,7 @@ mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
+mod noisy_pictures;
 mod operators;
 mod products;
 mod pursuits;

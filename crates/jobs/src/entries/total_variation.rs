@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use compressed_sensing::generate::{random_positions, random_signs};
-use compressed_sensing::{Device, Recovery, Subsampled, TvDenoise, TvRecover, measure, tv_grad};
+use compressed_sensing::{
+    Device, Recovery, SparseMatrix, Subsampled, TvDenoise, TvRecover, measure, tv_grad,
+};
 
-use crate::costs::{Cost, Row, one_pass};
+use crate::costs::{Cost, Profile, Row, one_pass};
 use crate::inputs::signals::{one_vector, rings, values};
 use crate::inputs::stopping::stopping_check;
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload, answer};
@@ -16,9 +18,10 @@ pub(super) const ENTRY: Entry = Entry {
     checks: || [checks_in::<f32>(), checks_in::<f64>()].concat(),
     workloads: &[
         Workload { name: "tv-denoise/rings", prepare: denoise },
-        Workload { name: "tv-recover/rings", prepare: recover },
+        Workload { name: "tv-recover/rings", prepare: |size| recover(size, 0.0) },
+        Workload { name: "tv-recover/noisy-rings", prepare: |size| recover(size, 0.1) },
     ],
-    costs: &[Cost::Own("sectors", sectors)],
+    costs: &[Cost::Own("sectors", sectors), Cost::Own("waits", waits)],
 };
 
 /// The signal, and then what is reported of it.
@@ -76,8 +79,54 @@ fn recover_stopping_check<T: Precision>() -> Check {
     })
 }
 
+/// The same with a bound or a λ, from measurements that span several blocks. Random signs spread a
+/// constant picture over all of them.
+fn noisy_check<T: Precision>(name: &str, shape: [usize; 2], solver: TvRecover) -> Check {
+    let (pixels, count) = (shape[0] * shape[1], shape[0] * shape[1] * 7 / 8);
+    let problem = move || {
+        let sensor = Subsampled::<T>::dct(&shape, &random_positions(pixels, count, 1)?)?
+            .with_signs(&random_signs(pixels, 1)?)?;
+        Ok((sensor, [373, 419].map(|step| values::<T>(count, step))))
+    };
+    Check::rounded(name, 256.0, problem, move |device, (sensor, batch)| {
+        let outcomes = solver.run_batch(device, sensor, batch)?.into_iter();
+        Ok(outcomes.map(|found| found.map(with_figures)).collect::<Result<Vec<_>, _>>()?.concat())
+    })
+}
+
+/// A diagonal matrix is slow to fit through its short columns, so that the multiplier's step decides
+/// with a λ, and the residual with a bound.
+fn noisy_stopping_checks<T: Precision>() -> [Check; 2] {
+    const LEN: usize = 300;
+    let matrix = || {
+        let entry = |i: usize| (i, i, T::of(if i.is_multiple_of(50) { 1.0 } else { 0.5 }));
+        Ok(SparseMatrix::from_entries(LEN, LEN, &Vec::from_iter((0..LEN).map(entry)))?)
+    };
+    fn converges<T: Precision>(
+        device: &Device,
+        matrix: &SparseMatrix<T>,
+        solver: TvRecover,
+    ) -> Result<bool> {
+        let batch = [419, 373].map(|step| values::<T>(LEN, step));
+        Ok(solver
+            .max_iterations(4)
+            .run_batch(device, matrix, &batch)?
+            .remove(1)?
+            .stop
+            .is_converged())
+    }
+    [
+        stopping_check::<T, _>("tv lambda stopping", 1e-3, matrix, |device, matrix, tolerance| {
+            converges(device, matrix, TvRecover::new(&[LEN]).lambda(0.001).tolerance(tolerance))
+        }),
+        stopping_check::<T, _>("tv bound stopping", 1e-3, matrix, |device, matrix, tolerance| {
+            converges(device, matrix, TvRecover::new(&[LEN]).noise(10.0).tolerance(tolerance))
+        }),
+    ]
+}
+
 fn checks_in<T: Precision>() -> Vec<Check> {
-    vec![
+    let mut checks = vec![
         Check::rounded("tv_grad", 0.0, one_vector::<T>, |device, x| Ok(tv_grad(device, x)?)),
         denoise_check::<T>("tv denoise", [37, 21], TvDenoise::new(0.3).max_iterations(12)),
         // More pixels than the simulator has threads.
@@ -92,7 +141,19 @@ fn checks_in<T: Precision>() -> Vec<Check> {
         ),
         recover_stopping_check::<T>(),
         signal_check::<T>(),
-    ]
+        noisy_check::<T>(
+            "tv bound",
+            [45, 30],
+            TvRecover::new(&[45, 30]).noise(9.0).max_iterations(3),
+        ),
+        noisy_check::<T>(
+            "tv lambda",
+            [16, 20],
+            TvRecover::new(&[16, 20]).lambda(0.1).max_iterations(3),
+        ),
+    ];
+    checks.extend(noisy_stopping_checks::<T>());
+    checks
 }
 
 fn denoise(size: Size) -> Result<Job> {
@@ -107,16 +168,33 @@ fn denoise(size: Size) -> Result<Job> {
     Ok(Job::new(format!("{side}×{side}, {iterations} iterations"), work, 1e-3, run).with_task(task))
 }
 
-fn recover(size: Size) -> Result<Job> {
-    let [side, iterations] = size.pick([[16, 8], [512, 48], [2048, 24]]);
-    let (shape, pixels) = ([side, side], side * side);
-    let sensor = Subsampled::dct(&shape, &random_positions(pixels, pixels / 4, 1)?)?
+/// A sensor for a quarter of the DCT, and its measurements of rings with noise of ±`noise`.
+fn sensed_rings(side: usize, noise: f32) -> Result<(Subsampled<f32>, Vec<f32>)> {
+    let pixels = side * side;
+    let sensor = Subsampled::dct(&[side, side], &random_positions(pixels, pixels / 4, 1)?)?
         .with_signs(&random_signs(pixels, 1)?)?;
-    let y = measure(&Device::cpu(), &sensor, &rings(side, 0.0)?)?;
-    let solver = TvRecover::new(&shape).tolerance(0.0).max_iterations(iterations);
+    let y = measure(&Device::cpu(), &sensor, &rings(side, noise)?)?;
+    Ok((sensor, y))
+}
+
+fn recover(size: Size, noise: f32) -> Result<Job> {
+    let [side, iterations] = size.pick([[16, 8], [512, 48], [2048, 24]]);
+    let (sensor, y) = sensed_rings(side, noise)?;
+    let bound = f64::from(noise) * (y.len() as f64).sqrt();
+    let solver =
+        TvRecover::new(&[side, side]).noise(bound).tolerance(0.0).max_iterations(iterations);
     let run = move |device: &Device| Ok(answer(solver.run(device, &sensor, &y)?.signal));
-    let work = ((pixels * iterations) as u64, "pixel updates");
+    let work = ((side * side * iterations) as u64, "pixel updates");
     Ok(Job::new(format!("{side}×{side} from a quarter, {iterations} iterations"), work, 1e-3, run))
+}
+
+/// Outside the loop, the host fetches a constant picture's measurements, the answer and its own.
+fn waits() -> Result<Vec<Row>> {
+    let (sensor, y) = sensed_rings(16, 0.1)?;
+    let (found, profile) = Profile::of("TV recovery within a bound, 16×16", |device| {
+        Ok(TvRecover::new(&[16, 16]).noise(0.8).max_iterations(32).run(device, &sensor, &y)?)
+    })?;
+    Ok(vec![profile.waits_in_loop(3, found.iterations, "iterations")])
 }
 
 fn sectors() -> Result<Vec<Row>> {

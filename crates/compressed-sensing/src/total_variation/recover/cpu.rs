@@ -4,6 +4,7 @@ use ptx_launch::Real;
 use rayon::prelude::*;
 
 use super::Tuning;
+use super::slack::Slack;
 use crate::error::Result;
 use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
 use crate::total_variation::rows::{add_divergence, band_len, gradient, project};
@@ -15,19 +16,30 @@ struct Memory<T> {
     /// w.
     drift: Vec<T>,
     field: [Vec<T>; 2],
+    /// s, if there is slack.
+    multiplier: Vec<T>,
 }
 
 pub(super) struct Iteration<'p, T> {
     tuning: Tuning<T>,
+    slack: Option<Slack<'p, T>>,
     batch: HostBatch<'p, T, Memory<T>>,
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
-    pub fn new(problem: &'p Problem<'p, T>, tuning: Tuning<T>) -> Self {
+    pub fn new(
+        problem: &'p Problem<'p, T>,
+        tuning: Tuning<T>,
+        slack: Option<Slack<'p, T>>,
+    ) -> Self {
         let zeros = || vec![T::zero(); tuning.shape.len()];
-        let memory =
-            |_, _: &mut _| Memory { ahead: zeros(), drift: zeros(), field: [zeros(), zeros()] };
-        Self { tuning, batch: HostBatch::new(problem, memory) }
+        let memory = |_, _: &mut _| Memory {
+            ahead: zeros(),
+            drift: zeros(),
+            field: [zeros(), zeros()],
+            multiplier: vec![T::zero(); slack.map_or(0, |slack| slack.direction.len())],
+        };
+        Self { tuning, slack, batch: HostBatch::new(problem, memory) }
     }
 }
 
@@ -70,7 +82,8 @@ fn raise_field<T: Real>(tuning: &Tuning<T>, memory: &mut Memory<T>) {
 
 /// Works out u, and puts it into the signal to be measured.
 fn descend<T: Real>(tuning: &Tuning<T>, v: &mut HostVectors<'_, T>, memory: &mut Memory<T>) {
-    let (Memory { ahead, drift, field: [down, across] }, width) = (memory, tuning.shape.columns);
+    let (Memory { ahead, drift, field: [down, across], .. }, width) =
+        (memory, tuning.shape.columns);
     let (estimate, scale) = (&v.estimate, v.scales[0]);
     let rows = ahead.par_chunks_mut(width).zip(v.signal.par_chunks_mut(width)).enumerate();
     rows.with_min_len(band_len(tuning.shape) / width).for_each(|(row, (trial, signal))| {
@@ -87,12 +100,18 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
     const STRIDE: usize = 1;
 
     fn step(&mut self) -> Result<()> {
-        let Self { tuning, batch } = self;
+        let Self { tuning, slack, batch } = self;
         batch.each(|v, memory| {
             raise_field(tuning, memory);
             descend(tuning, v, memory);
         });
-        batch.find_residual()?;
+        match slack {
+            Some(slack) => {
+                batch.measure()?;
+                batch.each(|v, memory| slack.step(v, &mut memory.multiplier));
+            }
+            None => batch.find_residual()?,
+        }
         batch.correlate()?;
         batch.each(|v, Memory { ahead, drift, .. }| {
             let (scale, entries) = (v.scales[0], v.candidate.iter_mut().zip(&v.estimate));

@@ -4,6 +4,7 @@ use ptx_launch::ptx::Emitter;
 use ptx_launch::{Buffer, Gpu, Kernel, KernelInfo, Params, Real, parameters};
 
 use super::Tuning;
+use super::slack::{DeviceSlack, Slack};
 use crate::error::Result;
 use crate::solver::{
     Batch, DeviceBatch, GPU_STRIDE, Problem, Steps, Sum, Vectors, emit_commit, enter, own,
@@ -109,13 +110,20 @@ pub(super) struct Iteration<'p, T> {
     ahead: Buffer<T>,
     drift: Buffer<T>,
     field: Buffer<T>,
+    slack: Option<DeviceSlack<T>>,
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
-    pub fn new(gpu: &'p Gpu, problem: &Problem<'_, T>, tuning: Tuning<T>) -> Result<Self> {
+    pub fn new(
+        gpu: &'p Gpu,
+        problem: &Problem<'_, T>,
+        tuning: Tuning<T>,
+        slack: Option<Slack<'_, T>>,
+    ) -> Result<Self> {
         let batch = DeviceBatch::new(gpu, problem)?;
         let (ahead, drift) = (batch.like_estimate()?, batch.like_estimate()?);
-        Ok(Self { gpu, tuning, field: gpu.zeros(2 * ahead.len())?, batch, ahead, drift })
+        let slack = slack.map(|slack| DeviceSlack::new(&batch, slack)).transpose()?;
+        Ok(Self { gpu, tuning, field: gpu.zeros(2 * ahead.len())?, batch, ahead, drift, slack })
     }
 
     /// ‖y − Ax‖ / ‖y‖ for each signal, once all have stopped.
@@ -144,7 +152,10 @@ impl<T: Real> Steps<T> for &mut Iteration<'_, T> {
         unsafe {
             gpu.launch(grid, Raise { state: self.state(), step: tuning.dual_step })?;
             gpu.launch(grid, Descend { state: self.state(), step: tuning.primal_step })?;
-            self.batch.find_residual()?;
+            match &mut self.slack {
+                Some(slack) => slack.step(&mut self.batch)?,
+                None => self.batch.find_residual()?,
+            }
             self.batch.correlate()?;
             Ok(gpu.launch(grid, Correct { state: self.state() })?)
         }
@@ -155,7 +166,7 @@ impl<T: Real> Steps<T> for &mut Iteration<'_, T> {
     }
 }
 
-pub(in crate::total_variation) fn kernels<T: Real>() -> Vec<KernelInfo> {
+pub(super) fn kernels<T: Real>() -> Vec<KernelInfo> {
     vec![
         KernelInfo::of::<Raise<T>>(),
         KernelInfo::of::<Descend<T>>(),
