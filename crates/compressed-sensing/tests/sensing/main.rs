@@ -11,6 +11,7 @@ mod lasso_hard;
 mod layouts;
 mod named;
 mod omp_noise;
+mod noisy_pictures;
 mod operators;
 mod phantom_scan;
 mod products;
