@@ -15,13 +15,11 @@ pub(crate) fn emit_damp<'k, T: Real>(
 }
 
 parameters! {
-    /// Thresholds x + Aᵀz into the new estimate.
+    /// Thresholds x + Aᵀz into the new estimate. The control is the threshold for each unit of ‖z‖.
     pub(super) struct Denoise<'a, T> {
         v: Vectors<'a, T>,
         /// The damped estimate.
         carried: &'a mut Buffer<T>,
-        /// For each unit of ‖z‖.
-        threshold: T,
         damping: T,
     }
 }
@@ -32,7 +30,7 @@ impl<T: Real> Kernel for Denoise<'_, T> {
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
         let (v, survivors) = (enter(k, p.v), Tally::new(k, Sum::Survivors));
         let carried = own(k, p.carried, v.n);
-        let threshold = p.threshold * total(k, v, Sum::Noise).sqrt();
+        let threshold = v.control.load(0) * total(k, v, Sum::Noise).sqrt();
         emit_commit(k, v, |i| {
             let old = carried.load(i);
             let next = emit_soft(v.scales.load(i).mul_add(v.candidate.load(i), old), threshold);

@@ -3,25 +3,27 @@
 //! Each iteration sets x = soft(x + Aᵀz, α‖z‖/√m) and z = y − Ax + (nonzeros of x / m) · z. The last
 //! term, Onsager's, makes x + Aᵀz look like the signal plus Gaussian noise, so the threshold can
 //! follow the noise down. Damping blends the x and z that are carried to the next iteration; the x
-//! that is measured and returned is the sparse one.
+//! that is measured and returned is the sparse one. If the residual stops falling, [`noise`] raises α.
 
 mod cpu;
 mod gpu;
 mod kernels;
+mod noise;
 mod onsager;
 mod tuning;
 
 use ptx_launch::{Device, KernelInfo, Real};
 
 pub(crate) use kernels::emit_damp;
+pub(crate) use noise::{Assumption, FEWEST_ROWS, Phase, SURVIVOR_DISCOUNT, Tuner, noise_deviation};
 pub use onsager::{amp_onsager, amp_onsager_ptx};
 pub use tuning::PhaseTransition;
 
-use crate::Operator;
 use crate::error::{Result, ensure};
 use crate::solver::{
-    Demand, Judge, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods,
+    Demand, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods,
 };
+use crate::{Operator, Recovery};
 
 const METHOD: Method = Method {
     name: "AMP",
@@ -32,6 +34,9 @@ const METHOD: Method = Method {
 ///
 /// It suits matrices of independent entries with mean 0, at any scale. On others it may report
 /// that it [diverged](crate::Error::Diverged), and [`Vamp`](crate::Vamp) is the one to use.
+///
+/// If y is noisy, it [settles](crate::Stop::Settled) at a threshold that suits the noise, and gives
+/// its estimate of that as [`noise`](Recovery::noise).
 ///
 /// ```
 /// use compressed_sensing::generate::SparseProblem;
@@ -55,14 +60,6 @@ impl Default for Amp {
     }
 }
 
-/// The constants of an iteration.
-#[derive(Clone, Copy)]
-struct Tuning<T> {
-    /// The threshold, for each unit of ‖z‖.
-    threshold: T,
-    damping: T,
-}
-
 impl Amp {
     /// Sets the share of the previous iterate that each new one keeps: from 0 to below 1. More is
     /// steadier and slower. The default is 0.1.
@@ -84,15 +81,41 @@ impl Amp {
         operator: &dyn Operator<T>,
         batch: &[&[T]],
     ) -> Outcomes<T> {
-        let (m, n) = (operator.shape().0 as f64, operator.shape().1 as f64);
-        let threshold = T::of(PhaseTransition::best_threshold(m / n) / m.sqrt());
-        let tuning = Tuning { threshold, damping: check_damping(self.damping)? };
-        let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
-        Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
-            let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, tuning);
-            let on_cpu = || cpu::Iteration::new(problem, tuning);
-            self.limits.solve_on(device, problem, (&METHOD, &judge), on_gpu, on_cpu)
-        })
+        let (damping, (rows, columns)) = (check_damping::<T>(self.damping)?, operator.shape());
+        let (m, n) = (rows as f64, columns as f64);
+        let threshold_at = |ratio: f64| PhaseTransition::best_threshold(ratio) / m.sqrt();
+        let survivors = m.min(n) / SURVIVOR_DISCOUNT;
+        let assumption = Assumption {
+            survivors,
+            most_survivors: survivors,
+            control: threshold_at(m / n),
+            control_for: &|survivors| threshold_at(SURVIVOR_DISCOUNT * survivors / n),
+        };
+        let phase = if rows < FEWEST_ROWS { Phase::Fixed } else { Phase::Exact };
+        let tuner = Tuner::new::<T>(&self.limits, assumption, phase);
+        let mut outcomes = Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
+            let mut tuners = vec![tuner.clone(); problem.ys.len()];
+            let referees = tuners.iter_mut().collect();
+            let outcomes = match device.gpu() {
+                Some(gpu) => self.limits.solve(
+                    &METHOD,
+                    referees,
+                    gpu::Iteration::new(gpu, problem, damping)?,
+                ),
+                None => self.limits.solve(&METHOD, referees, cpu::Iteration::new(problem, damping)),
+            };
+            let ends = outcomes?.into_iter().zip(tuners).zip(&problem.origins);
+            let sound = ends.map(|((found, tuner), &(_, length))| {
+                let found = METHOD.no_worse_than_zero(found?)?;
+                let freedom = if found.residual < 1.0 { tuner.survivors } else { 0.0 };
+                let noise = Some(noise_deviation(found.residual * length, rows, freedom));
+                Ok(Recovery { noise, ..found })
+            });
+            Ok(sound.collect())
+        })?;
+        // Measurements of 0 are never solved for.
+        outcomes.iter_mut().flatten().for_each(|found| _ = found.noise.get_or_insert(0.0));
+        Ok(outcomes)
     }
 }
 

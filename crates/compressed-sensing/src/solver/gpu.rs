@@ -149,6 +149,11 @@ impl<T: Real> DeviceBatch<T> {
         Ok(unsafe { self.gpu.clone().launch(self.grid, Curvature { v: self.all() }) }?)
     }
 
+    /// Each signal's, which is negative once it has stopped.
+    pub fn controls(&self) -> &[T] {
+        &self.known_control
+    }
+
     /// Whether each signal is still running.
     pub fn running(&self) -> impl Iterator<Item = bool> {
         self.known_control.iter().map(|&control| control >= T::zero())

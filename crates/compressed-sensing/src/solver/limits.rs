@@ -177,8 +177,9 @@ impl<T: Real, R: Referee> Run<T, R> {
         }
         let (signal, gap) = (Vec::new(), review.gap);
         self.wants_best = best.is_some();
-        self.end =
-            stop.map(|stop| Ok(Recovery { signal, iterations, residual, gap, lambda: None, stop }));
+        self.end = stop.map(|stop| {
+            Ok(Recovery { signal, iterations, residual, gap, lambda: None, noise: None, stop })
+        });
         gap.unwrap_or(latest)
     }
 }

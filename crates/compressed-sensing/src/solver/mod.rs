@@ -50,6 +50,8 @@ pub struct Recovery<T> {
     pub gap: Option<f64>,
     /// For LASSO, the λ that was used.
     pub lambda: Option<f64>,
+    /// For AMP and VAMP, the estimated standard deviation of each measurement's noise.
+    pub noise: Option<f64>,
     /// Why it stopped.
     pub stop: Stop,
 }

@@ -95,7 +95,15 @@ impl<'a, T: Real> Scaled<'a, T> {
         }
         let zero = || {
             let (signal, stop) = (vec![T::zero(); self.scales.len()], Stop::Converged);
-            Ok(Recovery { signal, iterations: 0, residual: 0.0, gap: None, lambda: None, stop })
+            Ok(Recovery {
+                signal,
+                iterations: 0,
+                residual: 0.0,
+                gap: None,
+                lambda: None,
+                noise: None,
+                stop,
+            })
         };
         Ok(outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(zero)).collect())
     }

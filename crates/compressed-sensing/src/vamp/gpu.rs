@@ -1,96 +1,57 @@
-//! VAMP iterations on a GPU, and their kernels.
+//! VAMP iterations on a GPU.
 
-use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::download_with;
-use ptx_launch::{Buffer, Gpu, Kernel, KernelInfo, Params, Real, parameters};
+use ptx_launch::{Buffer, Gpu, Real};
 
-use super::{GREATEST_SHARE, Tuning};
-use crate::amp::emit_damp;
+use super::Tuning;
+use super::kernels::{Blend, Denoise, Extract, ExtractAssumed, SETTING_LEN, Weigh};
+use super::noisy::{Setting, Spectrum};
 use crate::error::Result;
-use crate::solver::{
-    Batch, DeviceBatch, GPU_STRIDE, Problem, Steps, Sum, Tally, Vectors, emit_commit, enter, own,
-    total,
-};
-use crate::threshold::emit_soft;
+use crate::solver::{Batch, DeviceBatch, GPU_STRIDE, Problem, Steps};
 use crate::vector::norm;
 use crate::{DenseMatrix, Operator};
 
-parameters! {
-    /// Puts r₂ into the signal.
-    struct Extract<'a, T> {
-        v: Vectors<'a, T>,
-        noisy: &'a Buffer<T>,
-    }
+/// What an iteration with noise weighs the rows by.
+struct Weights<'p, T> {
+    spectrum: Spectrum<'p, T>,
+    squares: Buffer<T>,
+    /// The survivors that each signal assumes, and the settings for those.
+    assumed: Vec<(T, Setting<T>)>,
+    settings: Buffer<T>,
 }
 
-impl<T: Real> Kernel for Extract<'_, T> {
-    const NAME: &'static str = "vamp_extract";
-
-    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let (v, noisy) = (enter(k, p.v), own(k, p.noisy, p.v.n));
-        let share = (total(k, v, Sum::Survivors) / v.n.cast::<T>()).min(T::of(GREATEST_SHARE));
-        let rest = k.constant(T::one()) - share;
-        k.grid_range(v.n, |i| {
-            v.signal.store(i, (v.estimate.load(i) - share * noisy.load(i)) / rest)
-        });
+impl<'p, T: Real> Weights<'p, T> {
+    fn new(gpu: &Gpu, spectrum: Spectrum<'p, T>, signals: usize) -> Result<Self> {
+        Ok(Self {
+            spectrum,
+            squares: gpu.upload(spectrum.squares)?,
+            assumed: vec![(T::zero(), Setting::default()); signals],
+            settings: gpu.allocate(SETTING_LEN as usize * signals)?,
+        })
     }
-}
 
-parameters! {
-    /// Blends the length of y − Ar₂ into the noise. That is linear, so each block does its part.
-    struct Blend<'a, T> {
-        v: Vectors<'a, T>,
-        damping: T,
-    }
-}
-
-impl<T: Real> Kernel for Blend<'_, T> {
-    const NAME: &'static str = "vamp_blend";
-
-    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        let v = enter(k, p.v);
-        let [noise, latest] =
-            [Sum::Noise, Sum::Residual].map(|sum| sum.parts(k, v).at(k.block_index()));
-        k.when(k.thread().eq(0), || {
-            noise.store(0, emit_damp(p.damping, noise.load(0), latest.load(0)))
-        });
-    }
-}
-
-parameters! {
-    /// Updates r₁, and thresholds it into the new estimate.
-    struct Denoise<'a, T> {
-        v: Vectors<'a, T>,
-        noisy: &'a mut Buffer<T>,
-        gain: T,
-        threshold: T,
-        damping: T,
-    }
-}
-
-impl<T: Real> Kernel for Denoise<'_, T> {
-    const NAME: &'static str = "vamp_denoise";
-
-    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
-        k.resident_blocks(4);
-        let (v, noisy) = (enter(k, p.v), own(k, p.noisy, p.v.n));
-        let survivors = Tally::new(k, Sum::Survivors);
-        let threshold = p.threshold * total(k, v, Sum::Noise).sqrt();
-        emit_commit(k, v, |i| {
-            let latest = p.gain.mul_add(v.candidate.load(i), v.signal.load(i));
-            let blended = emit_damp(p.damping, noisy.load(i), latest);
-            noisy.store(i, blended);
-            let next = emit_soft(blended, threshold);
-            survivors.add(next.ne(T::zero()).select(T::one(), T::zero()));
-            next
-        });
-        survivors.finish(k, v);
+    /// Brings the settings up to date with the controls of the signals that are running.
+    fn follow(&mut self, controls: &[T]) -> Result<()> {
+        let mut has_changed = false;
+        for (assumed, &control) in self.assumed.iter_mut().zip(controls) {
+            if control > T::zero() && control != assumed.0 {
+                *assumed = (control, self.spectrum.setting(control.widen()));
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            let fields = self.assumed.iter().flat_map(|(_, s)| [s.share, s.ridge, s.threshold]);
+            self.settings.write(&Vec::from_iter(fields))?;
+        }
+        Ok(())
     }
 }
 
 pub(super) struct Iteration<'p, T> {
     gpu: &'p Gpu,
     tuning: Tuning<T>,
+    /// None if the rows are orthonormal, and y is taken as exact.
+    weights: Option<Weights<'p, T>>,
     /// 0 in the first iteration, which has nothing to blend with.
     damping: T,
     batch: DeviceBatch<T>,
@@ -99,9 +60,16 @@ pub(super) struct Iteration<'p, T> {
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
-    pub fn new(gpu: &'p Gpu, problem: &Problem<'_, T>, tuning: Tuning<T>) -> Result<Self> {
+    pub fn new(
+        gpu: &'p Gpu,
+        problem: &Problem<'_, T>,
+        tuning: Tuning<T>,
+        spectrum: Option<Spectrum<'p, T>>,
+    ) -> Result<Self> {
+        let weights =
+            spectrum.map(|spectrum| Weights::new(gpu, spectrum, problem.ys.len())).transpose()?;
         let batch = DeviceBatch::new(gpu, problem)?;
-        Ok(Self { gpu, tuning, damping: T::zero(), noisy: batch.like_estimate()?, batch })
+        Ok(Self { gpu, tuning, weights, damping: T::zero(), noisy: batch.like_estimate()?, batch })
     }
 
     /// The length of each signal's last residual, once it is multiplied by `unmixer`.
@@ -122,11 +90,20 @@ impl<T: Real> Steps<T> for &mut Iteration<'_, T> {
     fn step(&mut self) -> Result<()> {
         let damping = std::mem::replace(&mut self.damping, self.tuning.damping);
         let Tuning { gain, threshold, .. } = self.tuning;
-        let Iteration { gpu, batch, noisy, .. } = self;
-        // SAFETY: each kernel gets the vectors on their own grid, and `noisy` is like the estimate.
+        let Iteration { gpu, weights, batch, noisy, .. } = self;
+        // SAFETY: each kernel gets the vectors on their own grid, `noisy` is like the estimate, and
+        // there is a square for each row and a setting for each signal.
         unsafe {
-            gpu.launch(batch.grid, Extract { v: batch.all(), noisy })?;
-            batch.find_residual()?;
+            if let Some(weights) = weights {
+                weights.follow(batch.controls())?;
+                let Weights { squares, settings, .. } = weights;
+                gpu.launch(batch.grid, ExtractAssumed { v: batch.all(), noisy, settings })?;
+                batch.measure()?;
+                gpu.launch(batch.grid, Weigh { v: batch.all(), squares, settings })?;
+            } else {
+                gpu.launch(batch.grid, Extract { v: batch.all(), noisy })?;
+                batch.find_residual()?;
+            }
             gpu.launch(batch.grid, Blend { v: batch.all(), damping })?;
             batch.correlate()?;
             gpu.launch(batch.grid, Denoise { v: batch.all(), noisy, gain, threshold, damping })?;
@@ -137,12 +114,4 @@ impl<T: Real> Steps<T> for &mut Iteration<'_, T> {
     fn batch(&mut self) -> &mut dyn Batch<T> {
         &mut self.batch
     }
-}
-
-pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    vec![
-        KernelInfo::of::<Extract<T>>(),
-        KernelInfo::of::<Blend<T>>(),
-        KernelInfo::of::<Denoise<T>>(),
-    ]
 }

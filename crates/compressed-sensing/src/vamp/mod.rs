@@ -1,43 +1,37 @@
-//! Vector approximate message passing (Rangan, Schniter and Fletcher, 2019), without noise.
+//! Vector approximate message passing (Rangan, Schniter and Fletcher, 2019).
 //!
-//! It works on an equivalent system with orthonormal rows, so the matrix's singular values do not
-//! matter. With δ = m/n, each iteration goes round:
-//!
-//! 1. r₁ = r₂ + Aᵀ(y − Ar₂)/δ, whose error has variance v = ‖y − Ar₂‖² (1 − δ)/(mδ);
-//! 2. x = soft(r₁, α√v);
-//! 3. r₂ = (x − a r₁)/(1 − a), where a is the share of x that is not zero.
-//!
-//! Damping blends r₁ and v with those of the iteration before.
+//! A solve starts as if y were [`exact`], which needs only a Cholesky factor. A signal that shows
+//! noise there is solved again as [`noisy`], which needs the matrix's spectrum.
 
 mod cpu;
+mod exact;
 mod gpu;
+mod kernels;
+mod magnified;
+mod noisy;
 
 use ptx_launch::{Device, Real};
 
-pub(crate) use gpu::kernels;
+pub(crate) use kernels::kernels;
 
-use crate::amp::{PhaseTransition, check_damping};
-use crate::error::{Result, ensure};
+use crate::amp::{FEWEST_ROWS, check_damping, noise_deviation};
+use crate::error::Result;
 use crate::memory::bytes_of;
 use crate::operator::{Dense, Structure};
 use crate::solver::{
-    Demand, GREATEST_MAGNIFICATION, Judge, Limits, Method, Outcomes, SUSPECT_MAGNIFICATION, Scaled,
-    Scaling, column_scales, limit_options, magnification, rounding, run_methods, term_lengths,
+    Demand, GPU_STRIDE, Limits, Method, Outcomes, column_scales, limit_options, rounding,
+    run_methods,
 };
-use crate::vector::norm;
-use crate::{DenseMatrix, Operator, Recovery, Stop};
+use crate::vector::{count_nonzero, norm};
+use crate::{DenseMatrix, Operator, Recovery};
+use magnified::unless_noise;
+use noisy::Spectrum;
 
 const METHOD: Method =
     Method { name: "VAMP", divergence_advice: "try more damping, or basis pursuit" };
-const ILL_POSED: Method = Method {
-    name: "VAMP",
-    divergence_advice: "its fit of y has huge terms that cancel, as when an ill-conditioned matrix magnifies noise; use LASSO",
-};
-/// The most of its length that a sparse estimate has outside its largest terms.
-const GREATEST_TAIL: f64 = 0.05;
 /// The loop sees the whitened system's residual, and the true one may be this many times that.
 const FIT_SLACK: f64 = 10.0;
-/// Keeps step 3 finite when nothing is thresholded.
+/// Keeps r₂ finite when nothing is thresholded.
 const GREATEST_SHARE: f64 = 0.99;
 
 /// Vector approximate message passing: finds a sparse x with Ax ≈ y, without being told how
@@ -46,8 +40,10 @@ const GREATEST_SHARE: f64 = 0.99;
 /// It needs one factorisation of the matrix, on the host, which a [`DenseMatrix`] keeps for later
 /// calls. Transforms need none. Any other operator is first written out as a dense matrix.
 ///
-/// It fits the noise in y too. Where an ill-conditioned matrix magnifies that into a huge estimate,
-/// it reports that it [diverged](crate::Error::Diverged), and [`Lasso`](crate::Lasso) is the one to use.
+/// If y proves noisy, it starts again with a model of the noise, [settles](crate::Stop::Settled),
+/// and gives its estimate as [`noise`](Recovery::noise). That takes a second, slower factorisation,
+/// which is kept too. An estimate that is only magnified noise is reported as having
+/// [diverged](crate::Error::Diverged), and [`Lasso`](crate::Lasso) is then the one to use.
 ///
 /// ```
 /// use compressed_sensing::generate::{self, SparseProblem};
@@ -74,9 +70,9 @@ impl Default for Vamp {
 /// The constants of an iteration.
 #[derive(Clone, Copy)]
 struct Tuning<T> {
-    /// 1/δ.
+    /// The factor of Aᵀ's product.
     gain: T,
-    /// The threshold, for each unit of ‖y − Ar₂‖.
+    /// The threshold, for each unit of the root of the residual's sum.
     threshold: T,
     damping: T,
 }
@@ -102,25 +98,43 @@ impl Vamp {
         operator: &dyn Operator<T>,
         batch: &[&[T]],
     ) -> Outcomes<T> {
-        let damping = check_damping(self.damping)?;
+        check_damping::<T>(self.damping)?;
+        let (rows, columns) = operator.shape();
         let outcomes = match operator.structure() {
-            Structure::OrthonormalRows => {
-                self.solve_orthonormal(device, (operator, None), batch, damping)?
-            }
+            Structure::OrthonormalRows => self.solve_transform(device, operator, batch)?,
             Structure::Dense(matrix) => {
                 if !matrix.is_whitened() {
                     self.check_memory(operator, batch.len(), 0.0)?;
                 }
-                self.solve_whitened(device, (operator, matrix), batch, damping)?
+                self.solve_matrix(device, (operator, matrix), batch)?
             }
             _ => {
-                let (rows, columns) = operator.shape();
                 self.check_memory(operator, batch.len(), DenseMatrix::<T>::bytes(rows, columns))?;
                 let written_out = DenseMatrix::write_out(operator)?;
-                self.solve_whitened(device, (operator, written_out.dense()), batch, damping)?
+                self.solve_matrix(device, (operator, written_out.dense()), batch)?
             }
         };
-        Ok(outcomes.into_iter().map(|found| METHOD.no_worse_than_zero(found?)).collect())
+        let sound = outcomes.into_iter().zip(batch).map(|(found, y)| {
+            let found = METHOD.no_worse_than_zero(found?)?;
+            let freedom = count_nonzero(&found.signal) as f64;
+            let noise = Some(noise_deviation(found.residual * norm(y), rows, freedom));
+            Ok(Recovery { noise, ..found })
+        });
+        Ok(sound.collect())
+    }
+
+    /// A residual up to this counts as a fit.
+    fn fitted<T: Real>(&self) -> f64 {
+        FIT_SLACK * self.limits.fit_tolerance::<T>().max(rounding::<T>())
+    }
+
+    /// Noise that shows before this iteration is worth a second solve.
+    fn noise_deadline<T: Real>(&self, operator: &dyn Operator<T>) -> usize {
+        if operator.shape().0 < FEWEST_ROWS {
+            0
+        } else {
+            self.limits.max_iterations.saturating_sub(GPU_STRIDE)
+        }
     }
 
     /// That of the whole job, whitening included, beside a `copy` of so many bytes.
@@ -135,103 +149,75 @@ impl Vamp {
         self.demand::<T>().check_memory_on_cpu(operator, signals, kept)
     }
 
+    /// The places of the signals that need a second solve, and the iterations that each has spent.
+    fn noisy_signals<T: Real>(
+        &self,
+        outcomes: &[Result<Recovery<T>>],
+        (operator, rank): (&dyn Operator<T>, usize),
+        scales: Option<&[T]>,
+    ) -> (Vec<usize>, Vec<usize>) {
+        let (system, in_time) = ((operator.shape(), rank), 1..self.noise_deadline(operator));
+        let noisy = outcomes.iter().enumerate().filter_map(|(place, outcome)| {
+            let found = outcome
+                .as_ref()
+                .ok()
+                .filter(|found| in_time.contains(&found.iterations.next_multiple_of(GPU_STRIDE)))?;
+            noisy::shows_noise(found, system, scales, self.fitted::<T>())
+                .then_some((place, found.iterations))
+        });
+        noisy.unzip()
+    }
+
+    /// The operator's rows are orthonormal.
+    fn solve_transform<T: Real>(
+        &self,
+        device: &Device,
+        operator: &dyn Operator<T>,
+        batch: &[&[T]],
+    ) -> Outcomes<T> {
+        let (shape @ (rows, _), deadline) = (operator.shape(), self.noise_deadline(operator));
+        let mut outcomes = self.solve_orthonormal(device, (operator, None), batch, deadline)?;
+        let (places, spent) = self.noisy_signals(&outcomes, (operator, rows), None);
+        if places.is_empty() {
+            return Ok(outcomes);
+        }
+        self.demand::<T>().check_memory_on_cpu(operator, places.len(), bytes_of::<T>(rows))?;
+        let spectrum = Spectrum { squares: &vec![T::one(); rows], shape };
+        let ys = Vec::from_iter(places.iter().map(|&place| batch[place]));
+        let again = self.solve_noisy(device, (operator, spectrum), (&ys, &spent))?;
+        for ((place, y), noisy) in places.into_iter().zip(ys).zip(again) {
+            noisy::keep_better(&mut outcomes[place], noisy, spectrum, y);
+        }
+        Ok(outcomes)
+    }
+
     /// `matrix` is the operator's.
-    fn solve_whitened<T: Real>(
+    fn solve_matrix<T: Real>(
         &self,
         device: &Device,
         (operator, matrix): (&dyn Operator<T>, Dense<'_, T>),
         batch: &[&[T]],
-        damping: T,
     ) -> Outcomes<T> {
         let scales = column_scales::<T>(matrix.norms())?;
-        let whitened = matrix.whitened()?;
-        let (mixed, rank) = (whitened.mix(batch), whitened.rows.shape().0);
-        // A signal whose measurements have overflowed fails alone, and zeros stand in for it.
-        let (zeros, fits) = (vec![T::zero(); rank], |y: &[T]| norm(y).is_finite());
-        let mixed_batch = mixed.iter().map(|mixed| &mixed.measurements[..]);
-        let mixed_batch: Vec<_> = mixed_batch.map(|y| if fits(y) { y } else { &zeros }).collect();
-        let system = (&whitened.rows as &dyn Operator<T>, Some(&whitened.unmixer));
-        let outcomes = self.solve_orthonormal(device, system, &mixed_batch, damping)?;
-
-        let is_on_gpu = device.gpu().is_some();
-        let fitted = FIT_SLACK * self.limits.fit_tolerance::<T>().max(rounding::<T>());
-        let restored = outcomes.into_iter().zip(batch).zip(&mixed).map(|((outcome, y), mixed)| {
-            ensure(
-                fits(&mixed.measurements),
-                format_args!("the signal is too large for {}", T::NAME),
-            )?;
-            let length = norm(y);
-            let found = outcome?.rescaled(|column| scales[column].widen())?;
-            let mut found = unless_noise(found, &scales, length, rank)?;
-            if !is_on_gpu {
-                found = found.with_residual(operator, y)?;
-            } else if length > 0.0 {
-                let explainable = found.residual * norm(&mixed.measurements);
-                found.residual = explainable.hypot(mixed.unexplained) / length;
+        let mut outcomes = self.solve_whitened(device, (operator, matrix, &scales), batch)?;
+        let (whitened, shape) = (matrix.whitened()?, operator.shape());
+        let rank = whitened.rows.shape().0;
+        let (places, spent) = self.noisy_signals(&outcomes, (operator, rank), Some(&scales));
+        if !places.is_empty() {
+            let spectral = whitened.spectral(matrix)?;
+            let turned_bytes = bytes_of::<T>(rank + 1) * places.len() as f64;
+            self.demand::<T>().check_memory_on_cpu(operator, places.len(), turned_bytes)?;
+            let spectrum = Spectrum { squares: &spectral.squares, shape };
+            let turned = spectral.turn(&Vec::from_iter(places.iter().map(|&place| batch[place])));
+            let ys = Vec::from_iter(turned.iter().map(Vec::as_slice));
+            let again = self.solve_noisy(device, (&spectral.rows, spectrum), (&ys, &spent))?;
+            for ((place, y), noisy) in places.into_iter().zip(ys).zip(again) {
+                let length = norm(batch[place]);
+                let noisy = noisy.and_then(|found| found.rescaled(|j| length * scales[j].widen()));
+                noisy::keep_better(&mut outcomes[place], noisy, spectrum, y);
             }
-            // Whitening drops the part of y that no signal can explain.
-            if found.stop == Stop::Converged && found.residual > fitted {
-                found.stop = Stop::Settled;
-            }
-            Ok(found)
-        });
-        Ok(restored.collect())
+        }
+        let checked = outcomes.into_iter().zip(batch);
+        Ok(checked.map(|(found, y)| unless_noise(found?, &scales, norm(y), rank)).collect())
     }
-
-    /// If the operator comes with an unmixer, a GPU reports each residual after that.
-    fn solve_orthonormal<T: Real>(
-        &self,
-        device: &Device,
-        (operator, unmixer): (&dyn Operator<T>, Option<&DenseMatrix<T>>),
-        batch: &[&[T]],
-        damping: T,
-    ) -> Outcomes<T> {
-        let (m, n) = (operator.shape().0 as f64, operator.shape().1 as f64);
-        let deviation = ((n - m).max(0.0) / (m * m)).sqrt();
-        let threshold = T::of(PhaseTransition::best_threshold(m / n) * deviation);
-        let tuning = Tuning { gain: T::of(n / m), threshold, damping };
-        let judge = Judge::new::<T>(self.limits.fit_tolerance::<T>(), Judge::PATIENCE, 0);
-        Scaled::new(operator, Scaling::None)?.solve(batch, |problem| {
-            let judges = || vec![judge.clone(); problem.ys.len()];
-            let on_gpu = |gpu| {
-                let mut steps = gpu::Iteration::new(gpu, problem, tuning)?;
-                let mut outcomes = self.limits.solve(&METHOD, judges(), &mut steps)?;
-                if let Some(unmixer) = unmixer {
-                    for (outcome, residual) in
-                        outcomes.iter_mut().zip(steps.residuals_after(unmixer)?)
-                    {
-                        if let Ok(found) = outcome {
-                            found.residual = residual;
-                        }
-                    }
-                }
-                Ok(outcomes)
-            };
-            let on_cpu =
-                || self.limits.solve(&METHOD, judges(), cpu::Iteration::new(problem, tuning));
-            device.dispatch(on_gpu, on_cpu)
-        })
-    }
-}
-
-/// Fails if the estimate is magnified noise. A signal's own terms can cancel too, as when the
-/// columns share a large mean, but then half the matrix's `rank` in entries make up nearly all of it.
-fn unless_noise<T: Real>(
-    found: Recovery<T>,
-    scales: &[T],
-    length: f64,
-    rank: usize,
-) -> Result<Recovery<T>> {
-    let terms = || term_lengths(&found.signal, scales, length);
-    let whole = magnification(terms());
-    if whole <= SUSPECT_MAGNIFICATION {
-        return Ok(found);
-    }
-    let mut descending: Vec<f64> = terms().collect();
-    descending.sort_unstable_by(|a, b| b.total_cmp(a));
-    let tail = magnification(descending.into_iter().skip(rank / 2));
-    if tail > GREATEST_TAIL * whole || whole > GREATEST_MAGNIFICATION {
-        return Err(ILL_POSED.diverged(found.iterations));
-    }
-    Ok(found)
 }

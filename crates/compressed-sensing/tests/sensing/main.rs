@@ -1,5 +1,6 @@
 //! Every solver and kernel on every device, against plain formulas and known answers.
 
+mod amp_noise;
 mod completion;
 mod completion_offsets;
 mod lasso;

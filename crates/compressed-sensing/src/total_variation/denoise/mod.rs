@@ -95,6 +95,7 @@ fn solved_exactly<T>(signal: Vec<T>, residual: f64) -> Recovery<T> {
         residual,
         gap: Some(0.0),
         lambda: None,
+        noise: None,
         stop: Stop::Converged,
     }
 }
@@ -229,6 +230,7 @@ impl TvDenoise {
             residual,
             gap: Some(sums.least_gap()),
             lambda: None,
+            noise: None,
             stop,
         })
     }

@@ -5,6 +5,9 @@
 //! a singular value decomposition, which takes ten times as long and finds the rank.
 
 mod cholesky;
+mod spectral;
+
+use std::sync::{Arc, OnceLock};
 
 use ptx_launch::Real;
 use rayon::prelude::*;
@@ -15,6 +18,7 @@ use crate::linalg::{Svd, Triangle, View, svd, svd_bytes};
 use crate::memory::{bytes_of, check_memory};
 use crate::vector::{norm, tabulate};
 use cholesky::{Factors, factorise};
+use spectral::Spectral;
 
 /// Past this condition number, AAᵀ keeps too few digits of its least eigenvalue.
 const GREATEST_CONDITION: f64 = 1e6;
@@ -32,6 +36,7 @@ pub(crate) struct Whitened<T> {
     /// F, which takes a residual of this system to one of the original.
     pub unmixer: DenseMatrix<T>,
     mixer: Mixer,
+    spectral: OnceLock<Spectral<T>>,
 }
 
 /// F, in a form that can be inverted accurately.
@@ -40,7 +45,7 @@ enum Mixer {
     Cholesky(Triangle),
     /// U by columns, and S.
     Singular {
-        vectors: Vec<f64>,
+        vectors: Arc<Vec<f64>>,
         values: Vec<f64>,
     },
 }
@@ -98,6 +103,7 @@ impl<T: Real> Whitened<T> {
             rows: DenseMatrix::from_columns(rows, columns, &orthonormal)?,
             unmixer: DenseMatrix::from_columns(rows, rows, &unmixer)?,
             mixer: Mixer::Cholesky(lower),
+            spectral: OnceLock::new(),
         })
     }
 
@@ -120,7 +126,8 @@ impl<T: Real> Whitened<T> {
         Ok(Self {
             rows: DenseMatrix::from_rows(rank, columns, &orthonormal)?,
             unmixer: DenseMatrix::from_columns(rows, rank, &unmixer)?,
-            mixer: Mixer::Singular { vectors, values },
+            mixer: Mixer::Singular { vectors: Arc::new(vectors), values },
+            spectral: OnceLock::new(),
         })
     }
 
@@ -169,6 +176,17 @@ fn read_unit_columns<T: Real, W: Real>(matrix: Dense<'_, T>, first: usize, outpu
     }
 }
 
+/// For each of so many signals' measurements, their weights along some orthonormal vectors, and the
+/// length of the rest.
+fn project(vectors: View<'_, f64>, mut ys: Vec<f64>, signals: usize) -> Vec<(Vec<f64>, f64)> {
+    let rows = ys.len() / signals;
+    let weights = vectors.transposed().times(View::new(&ys, rows));
+    let rank = weights.len() / signals;
+    let explained = vectors.times(View::new(&weights, rank));
+    ys.iter_mut().zip(explained).for_each(|(y, explained)| *y -= explained);
+    weights.chunks(rank).map(Vec::from).zip(ys.chunks(rows).map(norm)).collect()
+}
+
 impl Mixer {
     fn mix<T: Real>(&self, group: &[&[T]]) -> Vec<Mixed<T>> {
         let rows = group[0].len();
@@ -181,18 +199,14 @@ impl Mixer {
                 ys.chunks(rows).map(mixed).collect()
             }
             Self::Singular { vectors, values } => {
-                let vectors = View::new(vectors, rows);
-                let weights = vectors.transposed().times(View::new(&ys, rows));
-                let explained = vectors.times(View::new(&weights, values.len()));
-                ys.iter_mut().zip(explained).for_each(|(y, explained)| *y -= explained);
                 let divided = |(&weight, &value): (&f64, &f64)| {
                     T::of(if value > 0.0 { weight / value } else { 0.0 })
                 };
-                let mixed = |(weights, rest): (&[f64], &[f64])| Mixed {
+                let mixed = |(weights, unexplained): (Vec<f64>, f64)| Mixed {
                     measurements: weights.iter().zip(values).map(divided).collect(),
-                    unexplained: norm(rest),
+                    unexplained,
                 };
-                weights.chunks(values.len()).zip(ys.chunks(rows)).map(mixed).collect()
+                project(View::new(vectors, rows), ys, group.len()).into_iter().map(mixed).collect()
             }
         }
     }
