@@ -3,6 +3,7 @@
 mod betweenness;
 mod centrality;
 mod centrality_shared_data;
+mod cfl;
 mod communities;
 mod completion;
 #[cfg(target_os = "linux")]
@@ -19,6 +20,8 @@ mod output;
 mod peeling;
 mod recommending;
 mod recovering;
+mod recovering_complex;
+mod recovering_noise;
 mod released;
 mod routes;
 mod sensing;
