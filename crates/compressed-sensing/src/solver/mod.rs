@@ -52,14 +52,16 @@ pub struct Recovery<T> {
     pub gap: Option<f64>,
     /// For LASSO, the λ that was used.
     pub lambda: Option<f64>,
+    /// For AMP and VAMP, the estimated standard deviation of each measurement's noise.
+    pub noise: Option<f64>,
     /// Why it stopped.
     pub stop: Stop,
 }
 
 impl<T> Recovery<T> {
     pub(crate) fn map_signal<U>(self, change: impl FnOnce(Vec<T>) -> Vec<U>) -> Recovery<U> {
-        let Self { signal, iterations, residual, gap, lambda, stop } = self;
-        Recovery { signal: change(signal), iterations, residual, gap, lambda, stop }
+        let Self { signal, iterations, residual, gap, lambda, noise, stop } = self;
+        Recovery { signal: change(signal), iterations, residual, gap, lambda, noise, stop }
     }
 }
 

@@ -107,7 +107,15 @@ impl<'a, T: Real> Scaled<'a, T> {
         let zero = |length: f64| {
             let (signal, stop) = (vec![T::zero(); self.scales.len()], Stop::Converged);
             let residual = if length > 0.0 { 1.0 } else { 0.0 };
-            Ok(Recovery { signal, iterations: 0, residual, gap: None, lambda: None, stop })
+            Ok(Recovery {
+                signal,
+                iterations: 0,
+                residual,
+                gap: None,
+                lambda: None,
+                noise: None,
+                stop,
+            })
         };
         let all = outcomes.into_iter().zip(lengths);
         Ok(all.map(|(outcome, length)| outcome.unwrap_or_else(|| zero(length))).collect())
