@@ -1,4 +1,5 @@
-//! The `sparsewarp` program.
+//! The `sparsewarp` program. It is a library only so that the Python package can hold it too, and
+//! promises no API.
 
 mod chart;
 mod complex_files;
@@ -17,7 +18,7 @@ mod table;
 mod terminal;
 mod usage;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -120,8 +121,8 @@ fn parse(matches: &ArgMatches) -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
-fn run() -> anyhow::Result<Outcome> {
-    let matches = program().get_matches();
+fn run(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
+    let matches = program().get_matches_from(arguments);
     let Cli { command, common } = parse(&matches).unwrap_or_else(|error| error.exit());
     files::check_distinct(&program(), &matches)?;
     interrupt::watch()?;
@@ -162,13 +163,16 @@ fn run() -> anyhow::Result<Outcome> {
     }
 }
 
-fn main() -> ExitCode {
-    match run() {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::NotConverged) => ExitCode::from(3),
+/// Runs the program, whose name is the first argument, and gives its exit status. It takes over the
+/// signals and may end the process, so call it once and last.
+#[doc(hidden)]
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    match run(arguments) {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::NotConverged) => 3,
         Err(error) => {
             terminal::tell(format_args!("error: {error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            if error.is::<Usage>() { 2 } else { 1 }
         }
     }
 }

@@ -1,0 +1,5 @@
+//! The `sparsewarp` program.
+
+fn main() -> std::process::ExitCode {
+    cli::main(std::env::args_os().collect()).into()
+}

@@ -1,0 +1,53 @@
+//! `sparsewarp._native`: thin wrappers over the libraries, for the package in `python/sparsewarp`.
+//!
+//! Vertices are numbers here, arrays have the exact type, and results are tuples. Ids, defaults,
+//! conversions and documentation are the package's. `_native.pyi` declares all that is exported.
+
+#![cfg(feature = "extension")]
+
+mod arrays;
+mod call;
+mod failure;
+mod graph;
+mod machine;
+mod options;
+mod process;
+mod program;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::graph::Graph;
+    #[pymodule_export]
+    use crate::graph::centrality::{betweenness, closeness, degrees, eigenvector, hits, katz};
+    #[pymodule_export]
+    use crate::graph::communities::{label_propagation, leiden, louvain, modularity};
+    #[pymodule_export]
+    use crate::graph::generate::{generate_grid, generate_kronecker, generate_weights};
+    #[pymodule_export]
+    use crate::graph::pagerank::{pagerank, personalized_pagerank, recommend};
+    #[pymodule_export]
+    use crate::graph::paths::{all_pairs, bfs, reach, route, shortest_paths};
+    #[pymodule_export]
+    use crate::graph::reading::read_graph;
+    #[pymodule_export]
+    use crate::graph::similarity::{most_similar, similarity};
+    #[pymodule_export]
+    use crate::graph::steps::{
+        bfs_level, community_label, csr_spmv_bool, dijkstra_relax, fw_inner, pagerank_step,
+        triangle_count,
+    };
+    #[pymodule_export]
+    use crate::graph::structure::{
+        components, cores, spanning_forest, strong_components, topological_order, triangles,
+    };
+    #[pymodule_export]
+    use crate::machine::{activity, cuda_count, fallback, kernels, ptx, set_threads, threads};
+    #[pymodule_export]
+    use crate::program::run_program;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
