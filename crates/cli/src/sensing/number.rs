@@ -32,7 +32,8 @@ pub trait Number<T: Real>: Copy + PartialEq {
     }
 
     fn has_finite_parts(self) -> bool {
-        self.to_complex().is_finite()
+        let value = self.to_complex();
+        value.re.is_finite() && value.im.is_finite()
     }
 
     fn modulus(self) -> f64 {

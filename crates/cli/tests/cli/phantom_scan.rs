@@ -102,7 +102,7 @@ mod shared_data {
         };
         let (mut whole, mut explained) = (0.0, 0.0);
         for (row, column) in (0..230 * 180).step_by(41).map(|pixel| (pixel / 180, pixel % 180)) {
-            let mut along = Complex::ZERO;
+            let mut along = Complex::<f64>::ZERO;
             for (coil, samples) in scan.samples().chunks(230 * 180).enumerate() {
                 let term = |(i, j): (usize, usize)| {
                     samples[(103 + i) * 180 + 78 + j] * wave(i, row, 230) * wave(j, column, 180)
