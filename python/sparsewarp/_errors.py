@@ -1,4 +1,4 @@
-"""Exceptions and warnings. Other bad input raises ValueError, TypeError, KeyError or MemoryError."""
+"""Our own exceptions and warnings. Other bad input raises the built-in ones."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Self

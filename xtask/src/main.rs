@@ -9,6 +9,7 @@ mod kit;
 mod package;
 mod parity;
 mod peers;
+mod python;
 mod snapshots;
 mod targets;
 
@@ -79,6 +80,12 @@ enum Task {
     },
     /// Package the crates, run a new project on them, and install the program from git
     Package,
+    /// Build the wheel, install it in a new environment, and run ruff, mypy, stubtest and pytest
+    Python {
+        /// For pytest, as in `-k pagerank`
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Reproduce the published sensing results at full size, and print what is measured
     Targets,
     /// Build target/gpu-kit, a folder that checks and times everything on a GPU machine
@@ -113,6 +120,7 @@ fn main() -> anyhow::Result<()> {
         }
         Task::Api { release } => api::check(release),
         Task::Package => package::check(),
+        Task::Python { arguments } => python::check(&arguments),
         Task::Targets => targets::reproduce(),
         Task::GpuKit => kit::build(),
         Task::Hardware { import, check } => hardware::update(import.as_deref(), check),

@@ -154,7 +154,7 @@ class Graph:
 
     @property
     def ids(self) -> IdArray:
-        """Each vertex's id, in the order of every result: int64 if they all fit, or else objects."""
+        """Each vertex's id, in the order of every result: int64 if all fit, or else objects."""
         return self._ids.array
 
     @property
