@@ -86,5 +86,9 @@ pub fn check(pytest_arguments: &[OsString]) -> Result<()> {
     let stubtest = ["sparsewarp._native", "--mypy-config-file"];
     run(environment.command("stubtest").args(stubtest).arg(settings))?;
     let pytest = ["-p", "no:cacheprovider", "--quiet"];
-    run(environment.command("pytest").args(pytest).arg(root.join("python/tests")).args(pytest_arguments))
+    run(environment
+        .command("pytest")
+        .args(pytest)
+        .arg(root.join("python/tests"))
+        .args(pytest_arguments))
 }
