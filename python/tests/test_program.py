@@ -12,7 +12,7 @@ import sparsewarp as sw
 
 PROGRAM = [sys.executable, "-m", "sparsewarp"]
 # No two paths tie, there is no cycle, and `a` cannot reach `z`.
-EDGES = "z a 1\na b 2\nb c 3\na c 9\nc d 1\n"
+EDGES = "source target weight\nz a 1\na b 2\nb c 3\na c 9\nc d 1\n"
 
 
 def program(line):

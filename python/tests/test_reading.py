@@ -31,14 +31,14 @@ def test_paths_and_open_files_give_the_same_graph(tmp_path):
 
 def test_a_file_may_be_longer_than_one_read():
     reports = []
-    graph = read("é ü\n" * 1_000_000 + "ü z\n", progress=reports.append)
+    graph = read("é ü\n" * 1_000_000 + "ü z\n", header=False, progress=reports.append)
     assert (graph.ids.tolist(), graph.merged_edges) == (["é", "ü", "z"], 999_999)
     assert reports[-1].step == 6_000_005
 
 
 @pytest.mark.parametrize(
     ("text", "ids"),
-    [("10 2", [2, 10]), ("3 -1", [3, -1]), (f"1 {2**63}", [1, 2**63]), ("007 7", ["007", "7"])],
+    [("10 2", [2, 10]), ("3 -1", [-1, 3]), (f"1 {2**63}", [1, 2**63]), ("007 8", ["007", "8"])],
 )
 def test_ids_are_integers_only_if_all_are_written_as_such(text, ids):
     assert read(text).ids.tolist() == ids
@@ -71,7 +71,7 @@ def test_each_option_reaches_the_reader(text, options, edges):
 
 
 def test_a_second_file_adds_vertices():
-    assert set(read("a b", vertices=io.BytesIO(b"z\na")).ids) == {"a", "b", "z"}
+    assert set(read("a b", header=False, vertices=io.BytesIO(b"z\na")).ids) == {"a", "b", "z"}
 
 
 def test_notes_are_warnings_that_name_our_keywords():

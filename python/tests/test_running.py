@@ -146,6 +146,7 @@ def test_cuda_works_and_after_a_fork_says_what_to_do(python, stand_in):
             os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
         # The real driver refuses to start in such a child.
         ctypes.CDLL("libcuda.so.1").stand_in_configure(b"refuse=cuInit")
+        assert sw.activity("auto").launches == 0
         print(sw.bfs(graph, 0).levels, sw.fallback_reason())
         try:
             sw.bfs(graph, 0, device="cuda")

@@ -7,6 +7,7 @@ import itertools
 import numbers
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
@@ -34,19 +35,17 @@ def as_ids(name: str, values: Iterable[Hashable]) -> IdArray:
         if _holds_integers(array):
             return array.astype(np.int64, copy=False)
         # `tolist` would turn times into counts of nanoseconds.
-        items = list(values) if array.dtype.kind in "mM" else array.tolist()
+        items: list[Any] = list(values) if array.dtype.kind in "mM" else array.tolist()
     else:
         items = list(values)
-    kinds = set(map(type, items))
-    if all(kind is int or _is_numpy_integer(kind) for kind in kinds):
-        items = items if kinds == {int} else list(map(int, items))
-        if not items or (min(items) in _INT64 and max(items) in _INT64):
-            return np.array(items, np.int64)
+    if all(map(_is_integer, set(map(type, items)))):
+        with suppress(OverflowError):
+            return np.fromiter(map(int, items), np.int64, len(items))
     return np.fromiter(items, object, len(items))
 
 
-def _is_numpy_integer(kind: type) -> bool:
-    return issubclass(kind, np.integer) and kind is not np.timedelta64
+def _is_integer(kind: type) -> bool:
+    return kind is int or (issubclass(kind, np.integer) and np.dtype(kind).kind != "m")
 
 
 def _holds_integers(array: NDArray[Any]) -> bool:
@@ -155,7 +154,7 @@ class Ids:
         """Strings, tuples and frozen sets can be ids, so each stands for one vertex."""
         if isinstance(vertices, str | bytes | tuple | frozenset) or not np.iterable(vertices):
             vertices = [vertices.item() if isinstance(vertices, np.ndarray) else vertices]
-        return self.positions(name, cast(Iterable[Hashable], vertices))
+        return self.positions(name, vertices)
 
     def _search(self, wanted: IdArray) -> Positions:
         if wanted.dtype == object:
@@ -169,7 +168,7 @@ class Ids:
             found = np.searchsorted(ascending, wanted)
         if np.any(is_unknown := ascending.take(found, mode="clip") != wanted):
             raise self._unknown(wanted.item(int(is_unknown.argmax())))
-        return (found if order is None else order[found]).astype(np.uint32)
+        return np.asarray(found if order is None else order[found], np.uint32)
 
     def _as_integer(self, vertex: Any) -> int:
         # A row of a table may have turned it into a float. Booleans are a mask given by mistake.

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import IO, Any, Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 from .. import _native
 from .._arguments import whole
@@ -16,7 +16,14 @@ from .._progress import Listener, call
 from .graph import Duplicates, Graph
 from .ids import Ids, as_ids
 
-File: TypeAlias = str | os.PathLike[str] | IO[Any] | io.IOBase
+
+class Readable(Protocol):
+    """An open file, of bytes or of text."""
+
+    def read(self, size: int, /) -> bytes | str: ...
+
+
+File: TypeAlias = str | os.PathLike[str] | Readable
 Format: TypeAlias = Literal[
     "edges",
     "csv",
@@ -78,7 +85,7 @@ def _open(file: File, opened: ExitStack) -> tuple[Callable[[int], bytes], int | 
     if not hasattr(file, "read"):
         raise TypeError(f"a {type(file).__name__} is neither a path nor an open file")
 
-    def read(size: int) -> Any:
+    def read(size: int) -> bytes:
         # A character takes up to four bytes.
         piece = file.read(size // 4)
         return piece.encode() if isinstance(piece, str) else piece
