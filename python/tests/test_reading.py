@@ -29,11 +29,17 @@ def test_paths_and_open_files_give_the_same_graph(tmp_path):
             assert graph.edges().weights.tolist() == [4, 2.5]
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_text_is_not_decoded_a_second_time(mark):
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?><graphml><graph edgedefault="directed">'
+    assert read(mark + text + '<node id="é"/></graph></graphml>').ids.tolist() == ["é"]
+
+
 def test_a_file_may_be_longer_than_one_read():
     reports = []
     graph = read("é ü\n" * 1_000_000 + "ü z\n", header=False, progress=reports.append)
     assert (graph.ids.tolist(), graph.merged_edges) == (["é", "ü", "z"], 999_999)
-    assert reports[-1].step == 6_000_005
+    assert reports[-1].step == 6_000_008  # With a byte order mark.
 
 
 @pytest.mark.parametrize(
@@ -80,13 +86,15 @@ def test_notes_are_warnings_that_name_our_keywords():
     assert caught[0].filename == __file__
 
 
-def test_errors_name_the_file_and_the_line(tmp_path):
+def test_errors_name_the_file_and_the_line(root, tmp_path):
     path = tmp_path / "bad.txt"
     with pytest.raises(FileNotFoundError, match="bad.txt"):
         sw.read_graph(path)
     path.write_text("1 2 3\n2 3 4\n3 4 heavy\n")
     with pytest.raises(ValueError, match=r"bad.txt: line 3: .*heavy.*columns"):
         sw.read_graph(path)
+    with pytest.raises(ValueError, match="cannot read .*phantom.png"):
+        sw.read_graph(path, vertices=root / "samples/phantom.png")
     with pytest.raises(ValueError, match="`format` is 'dot'"):
         sw.read_graph(path, format="dot")
     with pytest.raises(TypeError, match="neither a path nor an open file"):

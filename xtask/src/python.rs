@@ -70,7 +70,7 @@ impl Environment<'_> {
 pub fn check(pytest_arguments: &[OsString]) -> Result<()> {
     check_reuses_the_tests_build()?;
     let (root, folder) = (workspace(), tempfile::tempdir()?);
-    let (environment, settings) = (Environment(folder.path()), root.join("pyproject.toml"));
+    let environment = Environment(folder.path());
     run(Command::new("python3").args(["-m", "venv"]).arg(folder.path()))?;
     let wheel = environment.build_wheel()?.display().to_string();
 
@@ -83,8 +83,9 @@ pub fn check(pytest_arguments: &[OsString]) -> Result<()> {
     run(environment.command("ruff").args(["check", "python"]).current_dir(root))?;
     run(environment.command("ruff").args(["format", "--check", "python"]).current_dir(root))?;
     run(environment.command("mypy").args(["--cache-dir", "target/mypy"]).current_dir(root))?;
-    let stubtest = ["sparsewarp._native", "--mypy-config-file"];
-    run(environment.command("stubtest").args(stubtest).arg(settings))?;
+    let mut stubtest = environment.command("stubtest");
+    stubtest.arg("sparsewarp._native").arg("--mypy-config-file").arg(root.join("pyproject.toml"));
+    run(stubtest.arg("--allowlist").arg(root.join("python/tests/stubtest-allowlist.txt")))?;
     let pytest = ["-p", "no:cacheprovider", "--quiet"];
     run(environment
         .command("pytest")

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
@@ -77,27 +77,30 @@ def _with_keywords(message: str) -> str:
     return message
 
 
-def _open(file: File, opened: ExitStack) -> tuple[Callable[[int], bytes], int | None]:
-    """A function that reads up to so many bytes, and the file's size if that is known."""
-    if isinstance(file, str | os.PathLike):
-        raw = opened.enter_context(io.FileIO(file))
-        return raw.read, os.fstat(raw.fileno()).st_size or None
-    if not hasattr(file, "read"):
-        raise TypeError(f"a {type(file).__name__} is neither a path nor an open file")
+class _Source:
+    """A path or an open file, as the extension reads it."""
 
-    def read(size: int) -> bytes:
-        # A character takes up to four bytes.
-        piece = file.read(size // 4)
-        return piece.encode() if isinstance(piece, str) else piece
+    def __init__(self, file: File, opened: ExitStack) -> None:
+        self.size: int | None = None
+        self.has_begun = False
+        if isinstance(file, str | os.PathLike):
+            file = raw = opened.enter_context(io.FileIO(os.fspath(file)))
+            self.size = os.fstat(raw.fileno()).st_size or None
+        elif not hasattr(file, "read"):
+            raise TypeError(f"a {type(file).__name__} is neither a path nor an open file")
+        self._file = file
+        name = getattr(file, "name", None)
+        is_named = isinstance(name, str | os.PathLike)
+        self.name = str(name).encode(errors="replace").decode() if is_named else "the file"
 
-    return read, None
-
-
-def _name_of(file: File) -> str:
-    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
-    if not isinstance(name, str | os.PathLike):
-        return "the file"
-    return os.fspath(name).encode(errors="replace").decode()
+    def read(self, most_bytes: int) -> bytes:
+        # A character takes up to four bytes, and there may be one more in front.
+        piece = self._file.read(most_bytes // 4 - 1)
+        is_first, self.has_begun = not self.has_begun, True
+        if not isinstance(piece, str):
+            return piece
+        # A byte order mark overrules an encoding that the text declares, and no longer has.
+        return piece.removeprefix("\ufeff").encode("utf-8-sig") if is_first else piece.encode()
 
 
 def read_graph(
@@ -155,35 +158,34 @@ def read_graph(
     >>> sw.read_graph(io.StringIO("from,to\\nann,bob")).ids.tolist()
     ['ann', 'bob']
     """
-    name = _name_of(file)
     if isinstance(columns, str):
         columns = [column.strip() for column in columns.split(",")]
     if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1):
         raise ValueError(f"`delimiter` is {delimiter!r}, but must be one character")
-    layout = Layout(
-        file_name=name,
-        format=format,
-        columns=[str(column) for column in columns],
-        header=header,
-        delimiter=delimiter,
-        comments=comments,
-        skip=whole("skip", skip),
-        no_edge=no_edge,
-        names=names,
-        reverse=reverse,
-    )
     with ExitStack() as opened:
-        read, size = _open(file, opened)
-        read_vertices = None if vertices is None else _open(vertices, opened)[0]
+        source = _Source(file, opened)
+        extra = None if vertices is None else _Source(vertices, opened)
+        layout = Layout(
+            file_name=source.name,
+            format=format,
+            columns=[str(column) for column in columns],
+            header=header,
+            delimiter=delimiter,
+            comments=comments,
+            skip=whole("skip", skip),
+            no_edge=no_edge,
+            names=names,
+            reverse=reverse,
+        )
+        files = source.read, source.size, extra.read if extra else None
         building = directed, duplicates, drop_self_loops
         try:
-            native, ids, notes = _native.read_graph(
-                call("cpu", progress), read, size, read_vertices, layout, building
-            )
+            native, ids, notes = _native.read_graph(call("cpu", progress), *files, layout, building)
         except ValueError as error:
             if type(error) is not ValueError:
                 raise
-            raise ValueError(f"cannot read {name}: {_with_keywords(str(error))}") from None
+            culprit = extra if extra and extra.has_begun and not source.has_begun else source
+            raise ValueError(f"cannot read {culprit.name}: {_with_keywords(str(error))}") from None
     for note in notes:
-        warnings.warn(f"in {name}, {_with_keywords(note)}", InputWarning, stacklevel=2)
+        warnings.warn(f"in {source.name}, {_with_keywords(note)}", InputWarning, stacklevel=2)
     return Graph(native, Ids(as_ids("ids", ids)))
