@@ -67,6 +67,9 @@ class Graph:
         self, each_edge_once: bool
     ) -> tuple[NDArray[np.int64], _Vertices, _Doubles | None]: ...
 
+def number_integers(
+    columns: Sequence[NDArray[np.int64]],
+) -> tuple[NDArray[np.int64], list[_Words]]: ...
 def read_graph(
     call: Call,
     read: _Read,

@@ -80,6 +80,16 @@ def test_ids_come_back_as_they_were_given(ids):
     assert tree.to_pandas()["parent"].iloc[2] == b
 
 
+@pytest.mark.parametrize("spread", [1, 10**9, "text"])
+def test_many_ids_keep_their_edges(spread):
+    ends = np.random.default_rng(0).integers(-500, 500, (70_000, 2))
+    ends = ends.astype(str) if spread == "text" else ends * spread
+    graph = sw.Graph.from_edges(ends[:, 0], ends[:, 1])
+    assert {edge[:2] for edge in listed(graph)} == set(map(tuple, ends.tolist()))
+    in_order = list(dict.fromkeys(ends.ravel().tolist()))
+    assert graph.ids.tolist() == (in_order if spread == "text" else sorted(in_order))
+
+
 def test_arrays_of_text_and_of_times_keep_their_values():
     assert sw.Graph.from_edges(np.array(["b"]), np.array(["a"])).ids.tolist() == ["b", "a"]
     days = pd.Series(pd.to_datetime(["2020-01-02", "2020-01-01"]))

@@ -46,6 +46,8 @@ struct Environment<'a>(&'a Path);
 impl Environment<'_> {
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(self.0.join("bin").join(program));
+        // Nothing is compiled on installing, so each new interpreter would compile NumPy again.
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
         command.current_dir(self.0).env_remove("PYTHONPATH").env("RUFF_NO_CACHE", "true");
         command
     }

@@ -14,15 +14,18 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import as_array
+from .. import _native
+from .._arguments import as_array, contiguous
 
 IdArray: TypeAlias = NDArray[Any]
 Positions: TypeAlias = NDArray[np.uint32]
 OneOrMore: TypeAlias = Hashable | Iterable[Hashable]
 
 _INT64 = range(-(1 << 63), 1 << 63)
-# Integers are numbered through a table, not by sorting, if it has at most so many cells for each.
+# Integers are numbered through a table if it has at most so many cells for each.
 _MOST_CELLS = 4
+# Objects are numbered so many rows at a time, since signals wait for a loop in C to end.
+_ROWS_AT_ONCE = 1 << 16
 
 
 def as_ids(name: str, values: Iterable[Hashable]) -> IdArray:
@@ -34,6 +37,8 @@ def as_ids(name: str, values: Iterable[Hashable]) -> IdArray:
         array = as_array(name, cast(Any, values), 1)
         if _holds_integers(array):
             return array.astype(np.int64, copy=False)
+        if array.dtype == object and len(array) and not _is_integer(type(array[0])):
+            return array
         # `tolist` would turn times into counts of nanoseconds.
         items: list[Any] = list(values) if array.dtype.kind in "mM" else array.tolist()
     else:
@@ -81,12 +86,19 @@ def numbered(**columns: IdArray) -> tuple[IdArray, list[Positions]]:
     """
     if all(column.dtype == np.int64 for column in columns.values()):
         return _numbered_integers(list(columns.values()))
-    cells = np.stack([column.astype(object) for column in columns.values()], axis=1).ravel()
     position_of: dict[Hashable, int] = defaultdict(itertools.count().__next__)
-    positions = np.fromiter(map(position_of.__getitem__, cells), np.uint32, len(cells))
+    positions = np.empty((len(columns), max(map(len, columns.values()))), np.uint32)
+    for first in range(0, positions.shape[1], _ROWS_AT_ONCE):
+        part = slice(first, first + _ROWS_AT_ONCE)
+        rows = zip(
+            *(column[part].astype(object, copy=False) for column in columns.values()), strict=True
+        )
+        found = np.fromiter(
+            map(position_of.__getitem__, itertools.chain.from_iterable(rows)), np.uint32
+        )
+        positions[:, part] = found.reshape(-1, len(columns)).T
     _check_present(columns, position_of)
-    width = len(columns)
-    return as_ids("ids", position_of), [positions[first::width].copy() for first in range(width)]
+    return as_ids("ids", position_of), list(positions)
 
 
 def _numbered_integers(columns: list[IdArray]) -> tuple[IdArray, list[Positions]]:
@@ -100,8 +112,7 @@ def _numbered_integers(columns: list[IdArray]) -> tuple[IdArray, list[Positions]
                 is_used[column] = True
             position_at = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
             return np.flatnonzero(is_used) + least, [position_at[column] for column in offsets]
-    ids, positions = np.unique(np.concatenate(columns), return_inverse=True)
-    return ids, np.split(positions.astype(np.uint32), len(columns))
+    return _native.number_integers([contiguous(column, np.int64) for column in columns])
 
 
 class Ids:
