@@ -1,5 +1,6 @@
 """Turns what users pass into the exact types that the extension takes, or says what is wrong."""
 
+import numbers
 import operator
 from typing import Any, SupportsIndex, TypeVar
 
@@ -22,6 +23,18 @@ def whole(name: str, value: SupportsIndex, *, least: int = 0, bits: int = 64) ->
 
 def whole_or_none(name: str, value: SupportsIndex | None, *, bits: int = 64) -> int | None:
     return None if value is None else whole(name, value, bits=bits)
+
+
+def real(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"`{name}` is {value!r}, but must be a number")
+    return float(value)
+
+
+def check_flags(**flags: object) -> None:
+    for name, value in flags.items():
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError(f"`{name}` is {value!r}, but must be True or False")
 
 
 def is_single(dtype: DTypeLike) -> bool:

@@ -262,6 +262,8 @@ def test_errors_name_vertices_by_id():
         sw.shortest_paths(graph, "x")
     with pytest.raises(sw.NegativeWeightError, match="from 'b' to 'a' has the negative weight -2"):
         sw.pagerank(graph, weighted=True)
+    with pytest.raises(ValueError, match="from 'a' to 'b' has weight 0"):
+        sw.betweenness(sw.Graph.from_edges(["a"], ["b"], [0]), weighted=True)
 
 
 @pytest.mark.parametrize(
@@ -280,6 +282,11 @@ def test_errors_name_vertices_by_id():
         (lambda: sw.pagerank(ARCS, device=0), TypeError, "`device` is 0"),
         (lambda: sw.pagerank(ARCS, device="cuda:99"), sw.DeviceError, "driver"),
         (lambda: sw.pagerank(ARCS, progress=True), TypeError, "a function or a tqdm bar"),
+        (lambda: sw.pagerank(ARCS, "high"), TypeError, "`damping` is 'high'"),
+        (lambda: sw.pagerank(ARCS, weighted="km"), TypeError, "`weighted` is 'km'"),
+        (lambda: sw.pagerank(ARCS, personalize={A: 1, B: -1}), ValueError, f"gives {B} -1"),
+        (lambda: sw.pagerank(ARCS, personalize=[]), ValueError, "some vertex a share"),
+        (lambda: sw.modularity(ARCS, {A: 1}), KeyError, f"no label for {B}"),
         (lambda: sw.katz(ARCS, 5), ValueError, "alpha"),
         (lambda: sw.all_pairs(ARCS, method="fast"), ValueError, "`method` is 'fast'"),
         (lambda: sw.betweenness(ARCS, samples=1, sources=A), ValueError, "not both"),

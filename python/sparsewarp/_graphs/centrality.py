@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arguments import whole, whole_or_none
+from .._arguments import check_flags, whole, whole_or_none
 from .._progress import Listener
 from .._results import Iterated, checked, result
 from .graph import Graph
@@ -55,6 +55,7 @@ class Counting:
     sources: Positions | None
 
     def __post_init__(self) -> None:
+        check_flags(weighted=self.weighted, endpoints=self.endpoints, normalized=self.normalized)
         self.samples, self.seed = whole_or_none("samples", self.samples), whole("seed", self.seed)
         if self.samples is not None and self.sources is not None:
             raise ValueError("give `samples` or `sources`, but not both")

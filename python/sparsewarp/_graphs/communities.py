@@ -128,6 +128,8 @@ def modularity(graph: Graph, labels: Iterable[Hashable]) -> float:
     ids = ids_of(graph).array
     if hasattr(labels, "items"):
         label_of = dict(labels.items())
+        if unlabelled := [vertex for vertex in ids.tolist() if vertex not in label_of]:
+            raise KeyError(f"`labels` has no label for {unlabelled[0]!r}")
         labels = [label_of[vertex] for vertex in ids.tolist()]
     _, [numbers] = numbered(labels=as_ids("labels", labels))
     return _native.modularity(graph._native, numbers)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._arguments import reals, wholes
+from .._arguments import check_flags, reals, wholes
 from .._results import PICKLE_VERSION, State, unpickled
 from .ids import IdArray, Ids, as_ids, numbered
 from .results import Edges
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 Duplicates: TypeAlias = Literal["min", "max", "sum"]
+
+
+def building(directed: bool, duplicates: str, drop_self_loops: bool) -> tuple[bool, str, bool]:
+    """How edges become a graph, as the extension takes it."""
+    check_flags(directed=directed, drop_self_loops=drop_self_loops)
+    return directed, str(duplicates), drop_self_loops
 
 
 class Graph:
@@ -74,10 +80,8 @@ class Graph:
             known = Ids.given(ids)
             starts, ends = known.positions("sources", starts), known.positions("targets", ends)
         lengths = None if weights is None else reals("weights", weights, np.float64)
-        building = directed, duplicates, drop_self_loops
-        return cls(
-            _native.Graph.from_edges(len(known.array), starts, ends, lengths, building), known
-        )
+        rules = building(directed, duplicates, drop_self_loops)
+        return cls(_native.Graph.from_edges(len(known.array), starts, ends, lengths, rules), known)
 
     @classmethod
     def from_scipy(
@@ -116,7 +120,7 @@ class Graph:
             wholes("indices", matrix.indices[:stored], np.uint32, below=matrix.shape[0]),
             None if is_boolean else reals("matrix", matrix.data[:stored], np.float64),
             matrix.format == "csc",
-            (directed, "min", drop_self_loops),
+            building(directed, "min", drop_self_loops),
         )
         return cls(native, None if ids is None else Ids.given(ids))
 

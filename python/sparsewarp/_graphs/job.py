@@ -1,5 +1,6 @@
 """Runs a job of the extension on a graph."""
 
+import re
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -34,3 +35,9 @@ def run(
         return job(call(device, progress), graph._native, *options, **named_options)
     except VertexError as error:
         raise error._with_ids(ids.item) from None
+    except ValueError as error:
+        # Betweenness refuses a weight of 0 in words alone.
+        if edge := re.fullmatch(r"the edge from (\d+) to (\d+) (.*)", str(error)):
+            source, target = ids.item(int(edge[1])), ids.item(int(edge[2]))
+            raise ValueError(f"the edge from {source!r} to {target!r} {edge[3]}") from None
+        raise

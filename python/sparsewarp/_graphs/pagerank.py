@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _native
-from .._arguments import is_single, reals, whole, whole_or_none
+from .._arguments import check_flags, is_single, real, reals, whole, whole_or_none
 from .._progress import Listener
 from .._results import Iterated, Stopped, checked, import_pandas, result
 from .graph import Graph
@@ -49,6 +49,9 @@ class Walk:
     iterations: int | None
 
     def __post_init__(self) -> None:
+        check_flags(weighted=self.weighted)
+        self.damping = real("damping", self.damping)
+        self.tolerance = None if self.tolerance is None else real("tolerance", self.tolerance)
         self.max_iterations = whole("max_iterations", self.max_iterations)
         self.iterations = whole_or_none("iterations", self.iterations)
 
@@ -57,9 +60,16 @@ def _seeds(graph: Graph, personalize: Any) -> tuple[Positions, NDArray[np.float6
     if hasattr(personalize, "items"):  # A dict, or a pandas Series.
         pairs = list(personalize.items())
         vertices = ids_of(graph).positions("personalize", [vertex for vertex, _ in pairs])
-        return vertices, reals("personalize", [share for _, share in pairs], np.float64)
-    vertices = ids_of(graph).one_or_more("personalize", personalize)
-    return vertices, np.ones(len(vertices))
+        shares = reals("personalize", [share for _, share in pairs], np.float64)
+        if np.any(is_unusable := ~np.isfinite(shares) | (shares < 0)):
+            vertex, share = pairs[is_unusable.argmax()]
+            raise ValueError(f"`personalize` gives {vertex!r} {share}, but needs 0 or more")
+    else:
+        vertices = ids_of(graph).one_or_more("personalize", personalize)
+        shares = np.ones(len(vertices))
+    if not shares.any():
+        raise ValueError("`personalize` must give some vertex a share")
+    return vertices, shares
 
 
 def pagerank(

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
 from .. import _native
-from .._arguments import whole
+from .._arguments import check_flags, real, whole
 from .._errors import InputWarning
 from .._progress import Listener, call
-from .graph import Duplicates, Graph
+from .graph import Duplicates, Graph, building
 from .ids import Ids, as_ids
 
 
@@ -69,6 +69,17 @@ class Layout:
     no_edge: float | None
     names: str | None
     reverse: bool
+
+    def __post_init__(self) -> None:
+        detected = {"header": self.header, "comments": self.comments}
+        check_flags(**{name: flag for name, flag in detected.items() if flag is not None})
+        check_flags(reverse=self.reverse)
+        self.skip = whole("skip", self.skip)
+        self.no_edge = None if self.no_edge is None else real("no_edge", self.no_edge)
+        if self.delimiter is not None and not (
+            isinstance(self.delimiter, str) and len(self.delimiter) == 1
+        ):
+            raise ValueError(f"`delimiter` is {self.delimiter!r}, but must be one character")
 
 
 def _with_keywords(message: str) -> str:
@@ -160,8 +171,6 @@ def read_graph(
     """
     if isinstance(columns, str):
         columns = [column.strip() for column in columns.split(",")]
-    if delimiter is not None and (not isinstance(delimiter, str) or len(delimiter) != 1):
-        raise ValueError(f"`delimiter` is {delimiter!r}, but must be one character")
     with ExitStack() as opened:
         source = _Source(file, opened)
         extra = None if vertices is None else _Source(vertices, opened)
@@ -172,15 +181,15 @@ def read_graph(
             header=header,
             delimiter=delimiter,
             comments=comments,
-            skip=whole("skip", skip),
+            skip=skip,
             no_edge=no_edge,
             names=names,
             reverse=reverse,
         )
         files = source.read, source.size, extra.read if extra else None
-        building = directed, duplicates, drop_self_loops
+        rules = building(directed, duplicates, drop_self_loops)
         try:
-            native, ids, notes = _native.read_graph(call("cpu", progress), *files, layout, building)
+            native, ids, notes = _native.read_graph(call("cpu", progress), *files, layout, rules)
         except ValueError as error:
             if type(error) is not ValueError:
                 raise
