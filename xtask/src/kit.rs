@@ -13,7 +13,12 @@ const MOST_BYTES: u64 = 58_000_000;
 const SCRIPT: &str = r#"#!/bin/sh
 # Checks and times sparsewarp on this machine's GPU. A call ends within 10 minutes.
 # Options: --record FILE (default record.json), --resume, --device cuda:N, --device sim for a rehearsal.
-exec "$(dirname "$0")/gpu-kit" run "$@"
+set -e
+program="$(dirname "$0")/gpu-kit"
+trap 'rm -f "$program"' EXIT
+gzip -dkf "$program.gz"
+chmod +x "$program"
+"$program" run "$@"
 "#;
 
 fn commit() -> Result<String> {
@@ -29,11 +34,11 @@ pub fn build() -> Result<()> {
         fs::remove_dir_all(&kit)?;
     }
     fs::create_dir_all(&kit)?;
-    let mut bytes = 0;
     for program in ["sparsewarp", "gpu-kit"] {
         run(Command::new("strip").arg(built.join(program)).arg("-o").arg(kit.join(program)))?;
-        bytes += kit.join(program).metadata()?.len();
     }
+    run(Command::new("gzip").arg(kit.join("gpu-kit")))?;
+    let bytes = kit.join("sparsewarp").metadata()?.len() + kit.join("gpu-kit.gz").metadata()?.len();
     ensure!(bytes < MOST_BYTES, "the kit has {bytes} bytes, and must stay under {MOST_BYTES}");
     let build = json!({"commit": commit()?, "kernels": kernels::hashes()});
     fs::write(kit.join("build.json"), format!("{build:#}\n"))?;
