@@ -49,6 +49,7 @@ mod leiden;
 mod memory;
 mod order;
 mod pagerank;
+mod part;
 mod primitives;
 mod progress;
 mod reach;
@@ -79,6 +80,8 @@ pub use order::{Generations, TopologicalOrder};
 pub use pagerank::{
     PageRank, PersonalizedPageRank, Ranks, Recommendations, pagerank_step, pagerank_step_ptx,
 };
+#[doc(hidden)]
+pub use part::Part;
 pub use reach::{Reach, Reached, csr_spmv_bool, csr_spmv_bool_ptx};
 pub use shortest_paths::{PathTree, Route, ShortestPaths, dijkstra_relax, dijkstra_relax_ptx};
 pub use similarity::Similarity;

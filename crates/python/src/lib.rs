@@ -21,7 +21,10 @@ mod _native {
     #[pymodule_export]
     use crate::graph::Graph;
     #[pymodule_export]
-    use crate::graph::centrality::{betweenness, closeness, degrees, eigenvector, hits, katz};
+    use crate::graph::centrality::{
+        betweenness, betweenness_part, closeness, closeness_from_sums, closeness_part, degrees,
+        eigenvector, hits, katz,
+    };
     #[pymodule_export]
     use crate::graph::communities::{label_propagation, leiden, louvain, modularity};
     #[pymodule_export]

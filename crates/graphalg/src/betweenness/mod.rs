@@ -30,10 +30,10 @@ use lengths::Lengths;
 use sources::Sources;
 use totals::Totals;
 
-use crate::Graph;
 use crate::advance::Extent;
 use crate::error::Result;
 use crate::progress::{proceed, progress_option};
+use crate::{Graph, Part};
 
 /// How much of the shortest paths between other vertices goes through each vertex, or each edge.
 ///
@@ -122,8 +122,15 @@ impl Betweenness {
 
     /// Finds the scores.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Brokerage> {
+        self.run_part(device, graph, Part::WHOLE)
+    }
+
+    /// Searches from a part of the sources. The scores of all the parts add up to the whole's.
+    #[doc(hidden)]
+    pub fn run_part(&self, device: &Device, graph: &Graph, part: Part) -> Result<Brokerage> {
         let sample = self.sources.list(graph)?;
-        let sources = &sources::search_order(&graph.outgoing, &sample);
+        let ordered = sources::search_order(&graph.outgoing, &sample);
+        let sources = &ordered[part.of(ordered.len())];
         let work = &Work { options: self, graph, sources, sample_len: sample.len() };
         let totals = match self.lengths(graph)? {
             _ if sources.is_empty() => Totals::new(work),

@@ -9,10 +9,10 @@ use pulp::{Arch, Simd, WithSimd};
 use super::sets::{Bits, List, Marks, WORDS};
 use super::workers::{Worker, share};
 use super::{ONE, Tally, sources};
-use crate::Graph;
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::filled;
+use crate::{Graph, Part};
 
 pub(super) const BATCH: usize = 64 * WORDS;
 /// Pushing along an arc costs about as much as pulling along this many.
@@ -171,11 +171,11 @@ impl Worker for Searcher<'_> {
     }
 }
 
-pub(super) fn tallies(graph: &Graph, observer: &Observer) -> Result<Vec<Tally>> {
+pub(super) fn tallies(graph: &Graph, part: Part, observer: &Observer) -> Result<Vec<Tally>> {
     // Transposed now, so that not every thread does it.
     let count = graph.incoming().rows();
-    let batch = count.div_ceil(rayon::current_num_threads()).clamp(64, BATCH);
-    let sources = sources::in_balls(&graph.outgoing, batch);
+    let batch = part.of(count).len().div_ceil(rayon::current_num_threads()).clamp(64, BATCH);
+    let sources = sources::in_balls(&graph.outgoing, part, batch);
     let new_searcher = || Searcher::new(graph, &sources);
     let searchers = share(sources.len(), batch, count, observer, new_searcher)?;
     let add = |mut sums: Vec<Tally>, more: Vec<Tally>| {

@@ -8,10 +8,10 @@ use ptx_launch::{Buffer, Gpu, Grid, Kernel, Observer};
 
 use super::kernels::{Advance, BATCH, BIT_WORDS, Searches, Start, TALLY_WORDS, kernels};
 use super::{Tally, sources};
-use crate::Graph;
 use crate::advance::Queue;
 use crate::error::Result;
 use crate::progress::proceed;
+use crate::{Graph, Part};
 
 /// The arrays of [`Searches`].
 struct Wave {
@@ -63,10 +63,15 @@ impl Wave {
     }
 }
 
-pub(super) fn tallies(gpu: &Gpu, graph: &Graph, observer: &Observer) -> Result<Vec<Tally>> {
+pub(super) fn tallies(
+    gpu: &Gpu,
+    graph: &Graph,
+    part: Part,
+    observer: &Observer,
+) -> Result<Vec<Tally>> {
     load_together(gpu, &kernels())?;
     let (count, rows, batch) = (graph.vertex_count(), graph.outgoing.on(gpu)?, BATCH as usize);
-    let sources = &gpu.upload(&sources::in_balls(&graph.outgoing, batch))?;
+    let sources = &gpu.upload(&sources::in_balls(&graph.outgoing, part, batch))?;
     let tallies = &mut gpu.zeros(count * TALLY_WORDS as usize)?;
     let threads = sources.len().div_ceil(batch) * Advance::BLOCK.threads() as usize;
     let blocks = gpu.blocks::<Advance>(Grid::strided(threads)).max(1);

@@ -19,10 +19,10 @@ use ptx_launch::{Device, Observer};
 
 pub(crate) use kernels::kernels;
 
-use crate::Graph;
 use crate::advance::Extent;
 use crate::error::Result;
 use crate::progress::progress_option;
+use crate::{Error, Graph, Part};
 
 /// 1 in the fixed point that reciprocals are summed in.
 const ONE: u64 = 1 << 63;
@@ -65,19 +65,33 @@ struct Tally {
     reciprocals: u128,
 }
 
+/// A vertex's count of others, their distances and the reciprocals of those, each added up.
+type Sums = [f64; 3];
+
+impl Tally {
+    fn sums(&self) -> Sums {
+        [self.others as f64, self.distances as f64, self.reciprocals as f64 / ONE as f64]
+    }
+}
+
 fn closeness(others: usize, distances: f64, vertex_count: usize) -> f64 {
     let others = others as f64;
     if distances > 0.0 { others / distances * (others / (vertex_count - 1) as f64) } else { 0.0 }
 }
 
 impl Proximity {
-    fn of(tallies: &[Tally]) -> Self {
-        let scores = |tally: &Tally| {
-            let closeness = closeness(tally.others as usize, tally.distances as f64, tallies.len());
-            (closeness, tally.reciprocals as f64 / ONE as f64)
+    /// From [`Closeness::sums`], added up over all the parts.
+    #[doc(hidden)]
+    pub fn from_sums(sums: &[Sums]) -> Result<Self> {
+        let scores = |&[others, distances, reciprocals]: &Sums| {
+            (closeness(others as usize, distances, sums.len()), reciprocals)
         };
-        let (closeness, harmonic) = tallies.iter().map(scores).unzip();
-        Self { closeness, harmonic }
+        let (closeness, harmonic): (Vec<_>, _) = sums.iter().map(scores).unzip();
+        if sums.as_flattened().iter().chain(&closeness).any(|value| value.is_infinite()) {
+            let complaint = "the distances or their reciprocals add up to more than f64 can hold";
+            return Err(Error::TooLarge(format!("{complaint}: rescale the weights")));
+        }
+        Ok(Self { closeness, harmonic })
     }
 }
 
@@ -92,14 +106,20 @@ impl Closeness {
 
     /// Finds both measures for every vertex.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<Proximity> {
+        Proximity::from_sums(&self.sums(device, graph, Part::WHOLE)?)
+    }
+
+    /// What a part of the searches finds out about each vertex.
+    #[doc(hidden)]
+    pub fn sums(&self, device: &Device, graph: &Graph, part: Part) -> Result<Vec<Sums>> {
         if self.weighted && graph.is_weighted() {
-            return weighted::proximity(graph, &self.observer);
+            return weighted::sums(graph, part, &self.observer);
         }
-        let tallies = faster(device, &estimate(device, graph)?).dispatch(
-            |gpu| gpu::tallies(gpu, graph, &self.observer),
-            || cpu::tallies(graph, &self.observer),
+        let tallies = faster(device, &estimate(device, graph, part)?).dispatch(
+            |gpu| gpu::tallies(gpu, graph, part, &self.observer),
+            || cpu::tallies(graph, part, &self.observer),
         )?;
-        Ok(Proximity::of(&tallies))
+        Ok(tallies.iter().map(Tally::sums).collect())
     }
 
     /// Checks `proximity` against a plain search from each vertex, which takes far longer than
@@ -109,14 +129,15 @@ impl Closeness {
     }
 }
 
-fn estimate(device: &Device, graph: &Graph) -> Result<Estimate> {
+fn estimate(device: &Device, graph: &Graph, part: Part) -> Result<Estimate> {
     let (extent, vertices) = (Extent::of(graph, 1, u32::MAX)?, graph.vertex_count() as f64);
+    let sources = part.of(graph.vertex_count()).len() as f64;
     // A batch follows an arc once for each distance at which its sources lie.
     let followed = |batch: usize| {
         let distances = if extent.is_mesh { (2.0 * batch as f64).sqrt() } else { 3.0 };
-        (vertices / batch as f64).ceil() * distances * extent.arcs
+        (sources / batch as f64).ceil() * distances * extent.arcs
     };
-    let waves = (vertices / (256 * kernels::BATCH) as f64).ceil();
+    let waves = (sources / (256 * kernels::BATCH) as f64).ceil();
     Ok(Estimate {
         job: "closeness",
         cpu_seconds: 3e-9 * followed(cpu::BATCH),

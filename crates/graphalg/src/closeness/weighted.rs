@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use ptx_launch::Observer;
 
+use super::Sums;
 use super::workers::{Worker, share};
-use super::{Proximity, closeness};
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::pagerank::check_weights;
-use crate::{Error, Graph};
+use crate::{Graph, Part};
 
 const BATCH: usize = 8;
 /// Above the bits of infinity, so that a distance which overflows still reaches its vertex.
@@ -19,17 +19,19 @@ const UNREACHED: u64 = u64::MAX;
 
 struct Searcher<'g> {
     incoming: &'g Csr,
+    /// The vertex of search 0.
+    first: usize,
     /// As bits, which order like floats that are not negative.
     distances: Vec<u64>,
     /// A distance's bits, and below them a vertex.
     waiting: BinaryHeap<Reverse<u128>>,
     reached: Vec<u32>,
-    /// Each vertex that this thread has searched from, with its closeness and harmonic centrality.
-    scores: Vec<(usize, [f64; 2])>,
+    /// Each vertex that this thread has searched from, with its sums.
+    sums: Vec<(usize, Sums)>,
 }
 
 impl Searcher<'_> {
-    fn scores_of(&mut self, vertex: usize) -> [f64; 2] {
+    fn sums_of(&mut self, vertex: usize) -> Sums {
         let Self { incoming, distances, waiting, reached, .. } = self;
         let weights = incoming.weights.as_deref().unwrap_or_default();
         let (mut total, mut harmonic) = (0.0, 0.0);
@@ -56,39 +58,38 @@ impl Searcher<'_> {
         }
         let others = reached.len() - 1;
         reached.drain(..).for_each(|vertex| distances[vertex as usize] = UNREACHED);
-        let overflows = total.is_infinite();
-        [if overflows { total } else { closeness(others, total, distances.len()) }, harmonic]
+        [others as f64, total, harmonic]
     }
 }
 
 impl Worker for Searcher<'_> {
     const VERTEX_BYTES: usize = 64;
 
-    fn search(&mut self, vertices: Range<usize>) {
-        for vertex in vertices {
-            let scores = self.scores_of(vertex);
-            self.scores.push((vertex, scores));
+    fn search(&mut self, searches: Range<usize>) {
+        for search in searches {
+            let vertex = self.first + search;
+            let sums = self.sums_of(vertex);
+            self.sums.push((vertex, sums));
         }
     }
 }
 
-pub(super) fn proximity(graph: &Graph, observer: &Observer) -> Result<Proximity> {
+/// Those of the part's own vertices are complete, and the rest are 0.
+pub(super) fn sums(graph: &Graph, part: Part, observer: &Observer) -> Result<Vec<Sums>> {
     check_weights(graph)?;
     let (count, incoming) = (graph.vertex_count(), graph.incoming());
-    let searchers = share(count, BATCH, count, observer, || Searcher {
+    let vertices = part.of(count);
+    let searchers = share(vertices.len(), BATCH, count, observer, || Searcher {
         incoming,
+        first: vertices.start,
         distances: vec![UNREACHED; count],
         waiting: BinaryHeap::new(),
         reached: Vec::new(),
-        scores: Vec::new(),
+        sums: Vec::new(),
     })?;
-    let (mut closeness, mut harmonic) = (vec![0.0; count], vec![0.0; count]);
-    for (vertex, scores) in searchers.into_iter().flat_map(|searcher| searcher.scores) {
-        [closeness[vertex], harmonic[vertex]] = scores;
+    let mut all = vec![Sums::default(); count];
+    for (vertex, sums) in searchers.into_iter().flat_map(|searcher| searcher.sums) {
+        all[vertex] = sums;
     }
-    if closeness.iter().chain(&harmonic).any(|score| score.is_infinite()) {
-        let complaint = "the distances or their reciprocals add up to more than f64 can hold";
-        return Err(Error::TooLarge(format!("{complaint}: rescale the weights")));
-    }
-    Ok(Proximity { closeness, harmonic })
+    Ok(all)
 }

@@ -1,12 +1,12 @@
 //! The measures of a vertex other than PageRank.
 
-use graphalg::{Betweenness, Closeness, Degrees, Eigenvector, Hits, Katz};
+use graphalg::{Betweenness, Closeness, Degrees, Eigenvector, Hits, Katz, Part, Proximity};
 use pyo3::prelude::*;
 
 use super::pagerank::scores_and_ending;
 use super::{Edges, Graph, edge_columns};
 use crate::arrays::{Array, Floats, Numpy};
-use crate::call::Call;
+use crate::call::{self, Call};
 use crate::options::{Ending, With, stop_word};
 
 /// Which shortest paths betweenness counts, and how.
@@ -20,6 +20,17 @@ pub struct Counting {
     sources: Option<Array<u32>>,
 }
 
+impl Counting {
+    fn betweenness(self) -> Betweenness {
+        Betweenness::default()
+            .weighted(self.weighted)
+            .endpoints(self.endpoints)
+            .normalized(self.normalized)
+            .with(self.samples, |all, count| all.samples(count, self.seed))
+            .with(self.sources, |all, sources| all.sources(sources.iter().copied()))
+    }
+}
+
 /// The vertices' scores, and the edges' if they are asked for.
 #[pyfunction]
 pub fn betweenness(
@@ -29,16 +40,24 @@ pub fn betweenness(
     edges: bool,
 ) -> PyResult<(Numpy<f64>, Edges)> {
     call.run(move |job| {
-        let found = Betweenness::default()
-            .weighted(counting.weighted)
-            .endpoints(counting.endpoints)
-            .normalized(counting.normalized)
-            .with(counting.samples, |all, count| all.samples(count, counting.seed))
-            .with(counting.sources, |all, sources| all.sources(sources.iter().copied()))
-            .edges(edges)
-            .on_progress(job.observer())
-            .run(&job.device, &graph)?;
+        let search = counting.betweenness().edges(edges).on_progress(job.observer());
+        let found = search.run(&job.device, &graph)?;
         Ok((Numpy(found.scores), edge_columns(found.edges)))
+    })
+}
+
+/// What one of several parts of the sources adds to the scores.
+#[pyfunction]
+pub fn betweenness_part(
+    call: Call<'_>,
+    graph: Graph,
+    counting: Counting,
+    part: u32,
+    parts: u32,
+) -> PyResult<Numpy<f64>> {
+    call.run(move |job| {
+        let search = counting.betweenness().on_progress(job.observer());
+        Ok(Numpy(search.run_part(&job.device, &graph, Part::new(part, parts)?)?.scores))
     })
 }
 
@@ -52,6 +71,30 @@ pub fn closeness(
     call.run(move |job| {
         let search = Closeness::default().weighted(weighted).on_progress(job.observer());
         let found = search.run(&job.device, &graph)?;
+        Ok((Numpy(found.closeness), Numpy(found.harmonic)))
+    })
+}
+
+/// What one of several parts of the sources adds to the three sums of each vertex.
+#[pyfunction]
+pub fn closeness_part(
+    call: Call<'_>,
+    graph: Graph,
+    weighted: bool,
+    part: u32,
+    parts: u32,
+) -> PyResult<Numpy<f64>> {
+    call.run(move |job| {
+        let search = Closeness::default().weighted(weighted).on_progress(job.observer());
+        Ok(Numpy(search.sums(&job.device, &graph, Part::new(part, parts)?)?.into_flattened()))
+    })
+}
+
+/// Closeness and harmonic centrality, from the total of every [`closeness_part`].
+#[pyfunction]
+pub fn closeness_from_sums(py: Python<'_>, sums: Array<f64>) -> PyResult<(Numpy<f64>, Numpy<f64>)> {
+    call::run(py, move || {
+        let found = Proximity::from_sums(sums.as_chunks().0)?;
         Ok((Numpy(found.closeness), Numpy(found.harmonic)))
     })
 }

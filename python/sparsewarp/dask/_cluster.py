@@ -1,0 +1,133 @@
+"""Puts tasks where their data is, and keeps what they share on the workers.
+
+All that a worker holds is the result of a task, so Dask makes it again if that worker is lost.
+"""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, Self, TypeAlias, TypeVar
+from weakref import WeakSet
+
+import dask
+from distributed import Client, Future, Worker, get_client, get_worker, wait
+
+from .._progress import Listener, call
+
+Device: TypeAlias = str | Callable[[Worker], str]
+Places: TypeAlias = Sequence[str | None]
+Value = TypeVar("Value")
+
+# Enough to even out the load, and few enough that each part can fill a GPU.
+PARTS_PER_WORKER = 4
+# The results that one task merges.
+FAN_IN = 4
+
+
+@dataclass
+class Held(Generic[Value]):
+    """A value with its size, which Dask cannot see in the extension, but needs to place tasks."""
+
+    value: Value
+    size: int
+
+    def __sizeof__(self) -> int:
+        return self.size
+
+
+def _unpack(pickled: bytes) -> Held[Any]:
+    return Held(pickle.loads(pickled), len(pickled))
+
+
+def device_here(device: Device) -> str:
+    return device(get_worker()) if callable(device) else device
+
+
+def merged(values: Sequence[Value], merge_each: Callable[[list[Any]], Sequence[Value]]) -> Value:
+    """Merge groups of neighbours until one value is left. No task takes more than a few."""
+    while len(values) > 1:
+        values = merge_each([values[at : at + FAN_IN] for at in range(0, len(values), FAN_IN)])
+    return values[0]
+
+
+class Cluster:
+    """One job's use of a client. Leaving it by an exception cancels the job's tasks."""
+
+    def __init__(self, client: Client | None, progress: Listener = None) -> None:
+        try:
+            self.client = get_client() if client is None else client
+        except ValueError:
+            raise ValueError(
+                "there is no Dask client: start one with distributed.Client(), or pass `client`"
+            ) from None
+        self._workers: Places = sorted(self.client.nthreads()) or [None]
+        self._futures: WeakSet[Future] = WeakSet()
+        _, self._report = call("cpu", progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is not None:
+            self.client.cancel(list(self._futures))
+
+    @property
+    def parts(self) -> int:
+        """How many parts work should be split into."""
+        return PARTS_PER_WORKER * len(self._workers)
+
+    def stretches(self, length: int) -> list[slice]:
+        """Split a list into parts. Only an empty list has an empty one."""
+        parts = max(1, min(self.parts, length))
+        return [slice(length * at // parts, length * (at + 1) // parts) for at in range(parts)]
+
+    def report(self, step: int, total: int | None, residual: float | None = None) -> None:
+        if self._report is not None:
+            self._report(step, total, residual)
+
+    def evenly(self, count: int) -> Places:
+        """Give each worker an equal run of so many tasks."""
+        return [self._workers[at * len(self._workers) // count] for at in range(count)]
+
+    def beside(self, futures: Sequence[Future]) -> Places:
+        """Wait for the futures, and find a worker that has each."""
+        wait(futures)
+        holders = self.client.who_has(futures)
+        return [min(holders.get(future.key, ()), default=None) for future in futures]
+
+    def map(self, task: Callable[..., Any], places: Places, *columns: Sequence[Any]) -> list[Future]:
+        """Start a task for each row of arguments: in its place, unless that is lost or too busy."""
+        rows_at = defaultdict(list)
+        for row, place in enumerate(places):
+            rows_at[place].append(row)
+        futures = {}
+        # Dask would advise scattering a large argument, which a lost worker would take with it.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
+            for place, rows in rows_at.items():
+                where = {"workers": [place], "allow_other_workers": True} if place else {}
+                arguments = ([column[row] for row in rows] for column in columns)
+                started = self.client.map(task, *arguments, pure=False, **where)
+                futures.update(zip(rows, started, strict=True))
+        self._futures.update(futures.values())
+        return [futures[row] for row in range(len(places))]
+
+    def gather(self, futures: Sequence[Future]) -> list[Any]:
+        return list(self.client.gather(futures))
+
+    def total(self, futures: Sequence[Future]) -> Any:
+        """Add up results on the workers, always in the same order."""
+        add_each = lambda groups: self.map(sum, [None] * len(groups), groups)  # noqa: E731
+        return merged(futures, add_each).result()
+
+    def split(
+        self, task: Callable[..., Value], common: object, parts: Sequence[Any], **options: Any
+    ) -> Iterator[Value]:
+        """Yield ``task(common, part, **options)`` for each part. Each worker gets `common` once."""
+        [held] = self.map(_unpack, [None], [pickle.dumps(common, pickle.HIGHEST_PROTOCOL)])
+        places = self.evenly(len(parts))
+        futures = self.map(partial(task, **options), places, [held] * len(parts), parts)
+        for done, future in enumerate(futures, 1):
+            yield future.result()
+            self.report(done, len(parts))
