@@ -1,5 +1,6 @@
 """One cluster of three worker processes serves all these tests."""
 
+import logging
 import os
 import signal
 
@@ -14,6 +15,9 @@ WORKERS = 3
 def started(tmp_path_factory):
     settings = {
         "temporary-directory": str(tmp_path_factory.mktemp("workers")),
+        # A killed worker starts again without importing everything, and may take its time.
+        "distributed.worker.multiprocessing-method": "forkserver",
+        "distributed.deploy.lost-worker-timeout": "1h",
         # These only cost time.
         "distributed.worker.profile.enabled": False,
         "distributed.admin.system-monitor.interval": "1h",
@@ -30,7 +34,7 @@ def started(tmp_path_factory):
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            silence_logs=50,
+            silence_logs=logging.INFO,
         ) as cluster,
         Client(cluster) as client,
     ):
