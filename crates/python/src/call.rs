@@ -42,6 +42,10 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn is_cancelled(&self) -> bool {
+        self.mailbox.is_cancelled.load(Relaxed)
+    }
+
     /// The callback for the libraries' `on_progress`.
     pub fn observer(&self) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync + use<> {
         let mailbox = Arc::clone(&self.mailbox);

@@ -7,6 +7,7 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 
 pyo3::import_exception!(sparsewarp._errors, CycleError);
 pyo3::import_exception!(sparsewarp._errors, DeviceError);
+pyo3::import_exception!(sparsewarp._errors, DivergenceError);
 pyo3::import_exception!(sparsewarp._errors, NegativeCycleError);
 pyo3::import_exception!(sparsewarp._errors, NegativeWeightError);
 
@@ -21,6 +22,18 @@ impl Failure {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref().copied()).unwrap_or("no message");
         Self(PyRuntimeError::new_err(format!("a bug in sparsewarp stopped the job: {text}")))
+    }
+
+    /// The message starts with `place`, which can say which signal of a batch failed.
+    pub fn of_sensing(place: &str, error: compressed_sensing::Error) -> Self {
+        use compressed_sensing::Error;
+        let text = format!("{place}{error}");
+        Self(match error {
+            Error::Device(error) => return error.into(),
+            Error::TooLarge(_) => PyMemoryError::new_err(text),
+            Error::Diverged { .. } => DivergenceError::new_err(text),
+            _ => PyValueError::new_err(text),
+        })
     }
 }
 
@@ -63,6 +76,12 @@ impl From<graphalg::Error> for Failure {
             }
             other => PyValueError::new_err(other.to_string()),
         })
+    }
+}
+
+impl From<compressed_sensing::Error> for Failure {
+    fn from(error: compressed_sensing::Error) -> Self {
+        Self::of_sensing("", error)
     }
 }
 

@@ -13,6 +13,7 @@ mod machine;
 mod options;
 mod process;
 mod program;
+mod sensing;
 
 use pyo3::prelude::*;
 
@@ -49,6 +50,22 @@ mod _native {
     use crate::machine::{activity, cuda_count, fallback, kernels, ptx, set_threads, threads};
     #[pymodule_export]
     use crate::program::run_program;
+    #[pymodule_export]
+    use crate::sensing::generate::{conditioned_matrix, gaussian_matrix, low_rank_problem, radial_positions, random_positions, random_signs, scan_problem, sparse_problem, sparse_signal};
+    #[pymodule_export]
+    use crate::sensing::low_rank::{complete, robust_pca};
+    #[pymodule_export]
+    use crate::sensing::mri::{espirit, sense};
+    #[pymodule_export]
+    use crate::sensing::operator::Operator;
+    #[pymodule_export]
+    use crate::sensing::products::multiply;
+    #[pymodule_export]
+    use crate::sensing::recovery::{lasso_from, lasso_path, phase_transition, recover, tv_denoise};
+    #[pymodule_export]
+    use crate::sensing::regression::regress;
+    #[pymodule_export]
+    use crate::sensing::steps::{amp_onsager, correlate, hard_threshold, iht_step, keep_largest, soft_threshold, svt_threshold, tv_grad};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

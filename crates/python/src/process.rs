@@ -15,7 +15,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::failure::{DeviceError, Result};
 
 /// As much as a main thread has, since whole jobs run on the pool's threads.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 /// Only a thread that holds the GIL locks this, so no `fork` finds it locked.
 static CURRENT: Mutex<Option<Process>> = Mutex::new(None);
