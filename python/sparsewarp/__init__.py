@@ -15,11 +15,12 @@ progress
     20 times a second and with the last report. An exception from it cancels the job.
 """
 
-from . import _native, generate, steps
+from . import _native, generate, mri, operators, steps
 from ._errors import (
     ConvergenceWarning,
     CycleError,
     DeviceError,
+    DivergenceError,
     InputWarning,
     NegativeCycleError,
     NegativeWeightError,
@@ -84,6 +85,15 @@ from ._machine import (
     threads,
 )
 from ._progress import Progress
+from ._sensing.convex import basis_pursuit, lasso, lasso_path
+from ._sensing.greedy import htp, iht, omp
+from ._sensing.low_rank import LowRank, Separation, complete, robust_pca
+from ._sensing.message_passing import PhaseTransition, amp, phase_transition, vamp
+from ._sensing.operator import back_project, measure
+from ._sensing.recovery import Recovery
+from ._sensing.regression import Fit, regress
+from ._sensing.thresholds import hard_threshold, keep_largest, soft_threshold
+from ._sensing.total_variation import tv_denoise, tv_recover
 
 __version__ = _native.VERSION
 
@@ -97,31 +107,41 @@ __all__ = [
     "DegreeSums",
     "DeviceError",
     "Distances",
+    "DivergenceError",
     "EdgeScores",
     "Edges",
+    "Fit",
     "Forest",
     "Generations",
     "Graph",
     "HubsAndAuthorities",
     "InputWarning",
+    "LowRank",
     "NegativeCycleError",
     "NegativeWeightError",
     "Partition",
     "PathTree",
     "PersonalizedRanks",
+    "PhaseTransition",
     "Progress",
     "Ranks",
     "Reached",
     "Recommendations",
+    "Recovery",
     "Route",
     "Scores",
+    "Separation",
     "Shortlists",
     "TriangleCounts",
     "activity",
     "all_pairs",
+    "amp",
+    "back_project",
+    "basis_pursuit",
     "betweenness",
     "bfs",
     "closeness",
+    "complete",
     "components",
     "cores",
     "degrees",
@@ -130,31 +150,48 @@ __all__ = [
     "eigenvector",
     "fallback_reason",
     "generate",
+    "hard_threshold",
     "harmonic",
     "hits",
+    "htp",
+    "iht",
     "katz",
+    "keep_largest",
     "kernels",
     "label_propagation",
+    "lasso",
+    "lasso_path",
     "leiden",
     "louvain",
+    "measure",
     "modularity",
     "most_similar",
+    "mri",
+    "omp",
+    "operators",
     "pagerank",
     "personalized_pagerank",
+    "phase_transition",
     "ptx",
     "reach",
     "read_graph",
     "recommend",
+    "regress",
+    "robust_pca",
     "route",
     "set_threads",
     "shortest_paths",
     "similarity",
+    "soft_threshold",
     "spanning_forest",
     "steps",
     "strong_components",
     "threads",
     "topological_order",
     "triangles",
+    "tv_denoise",
+    "tv_recover",
+    "vamp",
 ]
 
 # Pickles and tracebacks then name the classes as users do, wherever they are defined.

@@ -11,12 +11,16 @@ class DeviceError(RuntimeError):
     """A GPU could not be opened, or failed in its work."""
 
 
+class DivergenceError(ArithmeticError):
+    """A solver's estimate blew up. The message says what to try instead."""
+
+
 class ConvergenceWarning(UserWarning):
     """A job stopped short of its tolerance. Its result says why."""
 
 
 class InputWarning(UserWarning):
-    """Something had to be assumed in reading a file."""
+    """Something had to be assumed in reading a file, or a scan looks wrong."""
 
 
 class VertexError(ValueError):

@@ -1,26 +1,33 @@
-"""One step of each named graph kernel, on any device: a reference for those who launch its `ptx`.
+"""One step of each named kernel, on any device: a reference for those who launch its `ptx`.
 
-Like the kernels, these know vertices by position and work in float32 and uint32. They leave their
-arguments unchanged.
+Like the kernels, the graph steps know vertices by position and work in float32 and uint32. The
+sensing steps follow their first array's precision; `soft_threshold` and `hard_threshold` are in the
+package itself. All leave their arguments unchanged.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import reals, whole, wholes
+from ._arguments import real, reals, whole, wholes
 from ._graphs.graph import Graph
 from ._graphs.job import run
 from ._progress import call
+from ._sensing.arguments import Numbers, floats
 
 __all__ = [
+    "amp_onsager",
     "bfs_level",
     "community_label",
+    "correlate",
     "csr_spmv_bool",
     "dijkstra_relax",
     "fw_inner",
+    "iht_step",
     "pagerank_step",
+    "svt_threshold",
     "triangle_count",
+    "tv_grad",
 ]
 
 
@@ -75,3 +82,37 @@ def community_label(graph: Graph, labels: ArrayLike, *, device: str = "auto") ->
 def triangle_count(graph: Graph, *, device: str = "auto") -> NDArray[np.uint32]:
     """Count the triangles of which each vertex is the lowest corner."""
     return run(_native.triangle_count, graph, device, None)
+
+
+def correlate(phi: ArrayLike, r: ArrayLike, *, device: str = "auto") -> Numbers:
+    """Give Φᵀr. This uploads Φ on every call, which an `operators.Matrix` does not."""
+    matrix = floats("phi", phi, 2)
+    vector = reals("r", r, matrix.dtype.type)
+    if len(vector) != len(matrix):
+        raise ValueError(f"`r` has {len(vector)} values, but `phi` has {len(matrix)} rows")
+    return _native.correlate(call(device), matrix, vector, matrix.shape[1])
+
+
+def iht_step(x: ArrayLike, grad: ArrayLike, mu: float, *, device: str = "auto") -> Numbers:
+    """Give ``x + mu * grad``, with one rounding an element."""
+    x = floats("x", x, 1)
+    return _native.iht_step(call(device), x, reals("grad", grad, x.dtype.type), real("mu", mu))
+
+
+def amp_onsager(
+    residual: ArrayLike, z_prev: ArrayLike, b_over_m: float, *, device: str = "auto"
+) -> Numbers:
+    """Give ``residual + b_over_m * z_prev``, with one rounding an element."""
+    residual = floats("residual", residual, 1)
+    z_prev = reals("z_prev", z_prev, residual.dtype.type)
+    return _native.amp_onsager(call(device), residual, z_prev, real("b_over_m", b_over_m))
+
+
+def svt_threshold(sigma: ArrayLike, tau: float, *, device: str = "auto") -> Numbers:
+    """Shrink singular values: ``max(sigma - tau, 0)``."""
+    return _native.svt_threshold(call(device), floats("sigma", sigma, 1), real("tau", tau))
+
+
+def tv_grad(x: ArrayLike, *, device: str = "auto") -> Numbers:
+    """Give ``x[i + 1] - x[i]`` at each position, and 0 at the last."""
+    return _native.tv_grad(call(device), floats("x", x, 1))

@@ -1,0 +1,1 @@
+"""Compressed sensing. The package exports what is public."""
