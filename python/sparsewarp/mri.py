@@ -147,7 +147,9 @@ def reconstruct(
         call(device, progress), scan.axes, scan.samples, by_slices, *options
     )
     image = image.reshape(by_slices.shape[:-3] + by_slices.shape[-2:])
-    found = Reconstruction(image=image, lam=used, iterations=iterations, residual=residual, stop=stop)
+    found = Reconstruction(
+        image=image, lam=used, iterations=iterations, residual=residual, stop=stop
+    )
     if prior != "none" and found.converged and residual > _POOR_FIT:
         note = (
             "the image explains little of the scan: the maps may not be its own, `lam` may be too "

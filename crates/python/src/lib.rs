@@ -51,7 +51,10 @@ mod _native {
     #[pymodule_export]
     use crate::program::run_program;
     #[pymodule_export]
-    use crate::sensing::generate::{conditioned_matrix, gaussian_matrix, low_rank_problem, radial_positions, random_positions, random_signs, scan_problem, sparse_problem, sparse_signal};
+    use crate::sensing::generate::{
+        conditioned_matrix, gaussian_matrix, low_rank_problem, radial_positions, random_positions,
+        random_signs, scan_problem, sparse_problem, sparse_signal,
+    };
     #[pymodule_export]
     use crate::sensing::low_rank::{complete, robust_pca};
     #[pymodule_export]
@@ -65,7 +68,10 @@ mod _native {
     #[pymodule_export]
     use crate::sensing::regression::regress;
     #[pymodule_export]
-    use crate::sensing::steps::{amp_onsager, correlate, hard_threshold, iht_step, keep_largest, soft_threshold, svt_threshold, tv_grad};
+    use crate::sensing::steps::{
+        amp_onsager, correlate, hard_threshold, iht_step, keep_largest, soft_threshold,
+        svt_threshold, tv_grad,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -168,7 +168,10 @@ class Matrix(Operator):
         matrix = values if values.format == "csc" else values.tocsr()
         is_narrow = matrix.indptr.dtype == matrix.indices.dtype == np.int32
         index: Any = np.int32 if is_narrow else np.int64
-        structure = contiguous(matrix.indptr, index), contiguous(matrix.indices[: matrix.nnz], index)
+        structure = (
+            contiguous(matrix.indptr, index),
+            contiguous(matrix.indices[: matrix.nnz], index),
+        )
         entries = contiguous(matrix.data[: matrix.nnz], kind.type)
         return _native.Operator.sparse(matrix.shape, structure, entries, matrix.format == "csc")
 
@@ -195,7 +198,9 @@ class Composed(Operator):
         self._parts = as_operator(outer, "outer"), as_operator(inner, "inner")
         takes, gives = self._parts[0].shape[1], self._parts[1].shape[0]
         if takes != gives:
-            raise ValueError(f"the outer operator takes {takes} values, but the inner gives {gives}")
+            raise ValueError(
+                f"the outer operator takes {takes} values, but the inner gives {gives}"
+            )
         fixed = [part._is_single for part in self._parts if part._is_single is not None]
         is_complex = any(part._is_complex for part in self._parts)
         self._start(is_complex=is_complex, is_single=all(fixed) if fixed else None)

@@ -83,7 +83,9 @@ class Subsampled(Transform):
     ) -> Self:
         sides = lengths("shape", shape)
         if signs is not None:
-            signs = _flattened("signs", numbers("signs", signs, real_only=True), sides).astype(float)
+            signs = _flattened("signs", numbers("signs", signs, real_only=True), sides).astype(
+                float
+            )
         return cls._of("subsampled", sides, _positions(positions, sides), signs, is_fourier)
 
 

@@ -57,11 +57,18 @@ pub fn conditioned_matrix(
     seed: u64,
 ) -> PyResult<Values> {
     let (rows, columns) = shape;
-    call::run(py, move || by_columns(&generate::conditioned_matrix(rows, columns, condition, seed)?))
+    call::run(py, move || {
+        by_columns(&generate::conditioned_matrix(rows, columns, condition, seed)?)
+    })
 }
 
 #[pyfunction]
-pub fn sparse_signal(py: Python<'_>, length: usize, sparsity: usize, seed: u64) -> PyResult<Values> {
+pub fn sparse_signal(
+    py: Python<'_>,
+    length: usize,
+    sparsity: usize,
+    seed: u64,
+) -> PyResult<Values> {
     call::run(py, move || Ok(Numpy(generate::sparse_signal(length, sparsity, seed)?)))
 }
 

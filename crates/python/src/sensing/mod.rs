@@ -43,6 +43,7 @@ fn mismatch(what: &str) -> Failure {
 
 /// The failure of one of `count` signals, which are columns in Python.
 fn signal_failure(signal: usize, count: usize, error: compressed_sensing::Error) -> Failure {
-    let place = if count > 1 { format!("in column {signal} of the batch, ") } else { String::new() };
+    let place =
+        if count > 1 { format!("in column {signal} of the batch, ") } else { String::new() };
     Failure::of_sensing(&place, error)
 }

@@ -86,9 +86,10 @@ impl Operator {
         values: Reals,
         by_columns: bool,
     ) -> PyResult<Self> {
-        call::run(py, move || {
-            in_precision!(Reals(values) => Ok(Self::of(structure.matrix(shape, &values, by_columns)?)))
-        })
+        call::run(
+            py,
+            move || in_precision!(Reals(values) => Ok(Self::of(structure.matrix(shape, &values, by_columns)?))),
+        )
     }
 
     #[staticmethod]
@@ -139,9 +140,10 @@ impl Operator {
         kernel_shape: Vec<usize>,
         kernel: Reals,
     ) -> PyResult<Self> {
-        call::run(py, move || {
-            in_precision!(Reals(kernel) => Ok(Self::of(Convolution::new(&shape, &kernel_shape, &kernel)?)))
-        })
+        call::run(
+            py,
+            move || in_precision!(Reals(kernel) => Ok(Self::of(Convolution::new(&shape, &kernel_shape, &kernel)?))),
+        )
     }
 
     /// Each function must give an array of the type that it takes.
@@ -196,7 +198,9 @@ impl Operator {
         call: Call<'_>,
         work: impl FnOnce(&Job, &Self, &Calls<'_>) -> Result<R> + Send + 'static,
     ) -> PyResult<R> {
-        call.run(move |job| Calls::during(job, self.calls_python(), |calls| work(job, &self, calls)))
+        call.run(move |job| {
+            Calls::during(job, self.calls_python(), |calls| work(job, &self, calls))
+        })
     }
 
     pub fn real<'a, T: Real + Element>(
@@ -302,7 +306,11 @@ fn cosines<T: Real>(shape: &[usize]) -> Result<Operator> {
     Ok(Operator::of(Basis::<T>::dct(shape)?))
 }
 
-fn fourier<T: Real>(shape: &[usize], positions: Option<&[usize]>, centred: bool) -> Result<Operator> {
+fn fourier<T: Real>(
+    shape: &[usize],
+    positions: Option<&[usize]>,
+    centred: bool,
+) -> Result<Operator> {
     let plain = complex::Fourier::<T>::new(shape)?;
     let whole = if centred { plain.centred() } else { plain };
     Ok(Operator::of_complex(match positions {
