@@ -1,5 +1,6 @@
 """Runs any solver of the extension on a signal or a batch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -66,6 +67,10 @@ class Method:
             setattr(self, name, real_or_none(name, getattr(self, name)))
 
 
+def worst(stops: Iterable[Stop]) -> Stop:
+    return min(set(stops), key=_WORST_FIRST.index, default="converged")
+
+
 def recovery(found: "_Recovered", shape: tuple[int, ...], *, is_batch: bool) -> Recovery:
     """The result for signals of this shape."""
     values, reports = found
@@ -83,7 +88,7 @@ def recovery(found: "_Recovered", shape: tuple[int, ...], *, is_batch: bool) -> 
         signal=np.moveaxis(signals, 0, -1) if is_batch else signals[0],
         iterations=max((iterations for iterations, _, _ in endings), default=0),
         residual=float(residuals.max(initial=0)),
-        stop=min(set(stops), key=_WORST_FIRST.index, default="converged"),
+        stop=worst(stops),
         stops=np.array(stops, dtype=str),
         residuals=residuals,
         gap=per_signal([gap for _, gap, _, _ in reports]),

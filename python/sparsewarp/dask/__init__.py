@@ -22,7 +22,10 @@ except ImportError as error:
     ) from error
 
 from ._components import components
+from ._lasso import lasso
 from ._pagerank import pagerank
+from ._signals import recover
+from ._slices import reconstruct
 from ._sources import betweenness, closeness, harmonic, recommend
 
 __all__ = [
@@ -30,6 +33,9 @@ __all__ = [
     "closeness",
     "components",
     "harmonic",
+    "lasso",
     "pagerank",
     "recommend",
+    "reconstruct",
+    "recover",
 ]

@@ -5,6 +5,7 @@ and column j has the arcs from strip j to strip i. So a product with a block tak
 vector and adds to another, and no worker needs a whole vector or all the ids.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -15,17 +16,15 @@ import pandas as pd
 from distributed import Future, futures_of
 from numpy.typing import NDArray
 
-from .. import back_project, measure
 from .._graphs.graph import Duplicates, Graph
-from ..operators import Matrix
-from ._cluster import Cluster, Device, Held, Places, device_here
+from .._sensing.operator import Matrix, back_project, measure
+from ._cluster import FAN_IN, Cluster, Device, Held, Places, device_here, size_as_matrix
 
 Block: TypeAlias = Held[Matrix | None]
 # A block without arcs gives the number 0, which saves sending a vector.
 Product: TypeAlias = NDArray[np.float64] | float
-
-# An index and a value, by rows and again by columns.
-_BYTES_PER_ARC = 24
+# For each strip, a few products.
+Terms: TypeAlias = list[list[Future]]
 
 
 def _arcs(edges: pd.DataFrame, directed: bool, strips: int) -> pd.DataFrame:
@@ -43,8 +42,8 @@ def _ends(arcs: pd.DataFrame, end: str) -> pd.Series:
     return arcs[end].drop_duplicates().reset_index(drop=True)
 
 
-def _strip_ids(ends: list[pd.Series]) -> pd.Series:
-    return pd.concat(ends).drop_duplicates().sort_values(ignore_index=True)
+def _strip_ids(targets: list[pd.Series], sources: list[pd.Series]) -> pd.Series:
+    return pd.concat([*targets, *sources]).drop_duplicates().sort_values(ignore_index=True)
 
 
 def _block(
@@ -60,7 +59,7 @@ def _block(
         rows, columns, arcs.get("weight"), ids=range(max(shape)), duplicates=duplicates
     ).to_scipy()
     matrix.resize(shape)
-    return Held(Matrix(matrix), _BYTES_PER_ARC * matrix.nnz + 4 * sum(shape))
+    return Held(Matrix(matrix), size_as_matrix(matrix))
 
 
 def _outgoing(block: Block, device: Device) -> Product:
@@ -101,29 +100,37 @@ class Grid:
         sources, targets = (
             cluster.map(partial(_ends, end=end), places, tables) for end in ("source", "target")
         )
-        ends = [[*row, *column] for row, column in zip(_rows(targets, strips), _columns(sources, strips), strict=True)]
-        ids = cluster.map(_strip_ids, places[::strips], ends)
+        ends = _rows(targets, strips), _columns(sources, strips)
+        ids = cluster.map(_strip_ids, places[::strips], *ends)
         row_ids = [strip for strip in ids for _ in range(strips)]
         build = partial(_block, duplicates=duplicates)
         return cls(cluster, device, ids, cluster.map(build, places, tables, row_ids, ids * strips))
 
-    def outgoing(self) -> list[list[Future]]:
-        """For each strip, the terms of its vertices' outgoing weights."""
-        task = partial(_outgoing, device=self.device)
-        terms = self.cluster.map(task, self.cluster.beside(self.blocks), self.blocks)
-        return _columns(terms, len(self.ids))
+    def outgoing(self) -> Terms:
+        """What adds up to each vertex's outgoing weight."""
+        places, strips = self.cluster.beside(self.blocks), len(self.ids)
+        products = self.cluster.map(partial(_outgoing, device=self.device), places, self.blocks)
+        return self._folded(_columns(products, strips), _columns(places, strips))
 
-    def pull(self, sent: list[Future]) -> tuple[Places, list[list[Future]]]:
-        """For each strip, a worker of its row, and the terms of what arrives along the arcs."""
+    def pull(self, sent: list[Future]) -> tuple[Places, Terms]:
+        """A worker of each row, and what adds up to all that arrives at each vertex."""
         places, strips = self.cluster.beside(self.blocks), len(self.ids)
         task = partial(_pull, device=self.device)
-        terms = self.cluster.map(task, places, self.blocks, sent * strips)
-        return places[::strips], _rows(terms, strips)
+        products = self.cluster.map(task, places, self.blocks, sent * strips)
+        return places[::strips], self._folded(_rows(products, strips), _rows(places, strips))
+
+    def _folded(self, terms: Terms, places: list[Places]) -> Terms:
+        """Add up neighbours where they lie, until one worker can take the rest."""
+        while len(terms[0]) > FAN_IN:
+            places = [line[::FAN_IN] for line in places]
+            groups = [_rows(line, FAN_IN) for line in terms]
+            terms = list(map(partial(self.cluster.map, sum), places, groups))
+        return terms
 
 
-def _rows(cells: list[Any], side: int) -> list[list[Any]]:
+def _rows(cells: Sequence[Any], side: int) -> list[Any]:
     return [cells[first : first + side] for first in range(0, len(cells), side)]
 
 
-def _columns(cells: list[Any], side: int) -> list[list[Any]]:
+def _columns(cells: Sequence[Any], side: int) -> list[Any]:
     return [cells[first::side] for first in range(side)]

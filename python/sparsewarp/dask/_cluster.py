@@ -12,9 +12,11 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar
 from weakref import WeakSet
 
 import dask
+from dask.delayed import Delayed
 from distributed import Client, Future, Worker, get_client, get_worker, wait
 
 from .._progress import Listener, call
+from .._sensing.arguments import is_sparse
 
 Device: TypeAlias = str | Callable[[Worker], str]
 Places: TypeAlias = Sequence[str | None]
@@ -35,6 +37,13 @@ class Held(Generic[Value]):
 
     def __sizeof__(self) -> int:
         return self.size
+
+
+def size_as_matrix(values: Any) -> int:
+    """A `Matrix` shares an array, but also has a sparse matrix by rows and by columns."""
+    if is_sparse(values):
+        return int(3 * (4 + values.dtype.itemsize) * values.nnz + 8 * sum(values.shape))
+    return int(values.nbytes)
 
 
 def _unpack(pickled: bytes) -> Held[Any]:
@@ -97,7 +106,9 @@ class Cluster:
         holders = self.client.who_has(futures)
         return [min(holders.get(future.key, ()), default=None) for future in futures]
 
-    def map(self, task: Callable[..., Any], places: Places, *columns: Sequence[Any]) -> list[Future]:
+    def map(
+        self, task: Callable[..., Any], places: Places, *columns: Sequence[Any]
+    ) -> list[Future]:
         """Start a task for each row of arguments: in its place, unless that is lost or too busy."""
         rows_at = defaultdict(list)
         for row, place in enumerate(places):
@@ -113,13 +124,23 @@ class Cluster:
         self._futures.update(futures.values())
         return [futures[row] for row in range(len(places))]
 
+    def compute(self, lazy: Sequence[Delayed]) -> list[Future]:
+        futures = list(self.client.compute(lazy))
+        self._futures.update(futures)
+        return futures
+
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         return list(self.client.gather(futures))
 
+    def in_order(self, futures: Sequence[Future]) -> Iterator[Any]:
+        """Fetch one result at a time, and report each as a step."""
+        for done, future in enumerate(futures, 1):
+            yield future.result()
+            self.report(done, len(futures))
+
     def total(self, futures: Sequence[Future]) -> Any:
         """Add up results on the workers, always in the same order."""
-        add_each = lambda groups: self.map(sum, [None] * len(groups), groups)  # noqa: E731
-        return merged(futures, add_each).result()
+        return merged(futures, lambda groups: self.map(sum, [None] * len(groups), groups)).result()
 
     def split(
         self, task: Callable[..., Value], common: object, parts: Sequence[Any], **options: Any
@@ -127,7 +148,4 @@ class Cluster:
         """Yield ``task(common, part, **options)`` for each part. Each worker gets `common` once."""
         [held] = self.map(_unpack, [None], [pickle.dumps(common, pickle.HIGHEST_PROTOCOL)])
         places = self.evenly(len(parts))
-        futures = self.map(partial(task, **options), places, [held] * len(parts), parts)
-        for done, future in enumerate(futures, 1):
-            yield future.result()
-            self.report(done, len(parts))
+        return self.in_order(self.map(partial(task, **options), places, [held] * len(parts), parts))

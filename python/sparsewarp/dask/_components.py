@@ -60,5 +60,6 @@ def components(
     partitions = edge_table(edges, source, target).to_delayed()
     forests = [delayed(_forest)(partition, device) for partition in partitions]
     forest = merged(forests, lambda groups: [delayed(_merge)(group, device) for group in groups])
-    ids, roots = Cluster(client).client.compute(forest, sync=True)
+    with Cluster(client) as cluster:
+        [(ids, roots)] = cluster.gather(cluster.compute([forest]))
     return pd.Series(ids.array.take(roots), pd.Index(ids, name="vertex"), name="component")

@@ -90,7 +90,8 @@ def lasso(
             pulls, objective = pulls_of(residual), residual.square / 2 + lam * abs(x).sum()
             gap = _gap(residual, pulls.max(), lam, objective)
             cluster.report(done, None, gap)
-            has_stalled = objective >= least_objective and gap >= least_gap
+            has_improved = objective < least_objective or gap < least_gap
+            has_stalled = not has_improved or not (x.any() or pulls.max() > lam)
             if gap <= tolerance or has_stalled or done == limit:
                 break
             least_objective, least_gap = min(least_objective, objective), min(least_gap, gap)

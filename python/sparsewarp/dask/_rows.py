@@ -7,13 +7,12 @@ import dask.array as da
 import numpy as np
 import scipy.sparse
 from dask import delayed
-from dask.sizeof import sizeof
 from numpy.typing import ArrayLike, NDArray
 
 from .._arguments import reals
 from .._sensing.arguments import is_sparse
 from .._sensing.operator import Matrix, back_project, measure
-from ._cluster import Cluster, Device, Held, device_here
+from ._cluster import Cluster, Device, Held, device_here, size_as_matrix
 
 Doubles = NDArray[np.float64]
 Columns = NDArray[np.intp]
@@ -49,9 +48,7 @@ def _block(values: Any, y: Any, first: int) -> Held[Block]:
         matrix = Matrix(values)
     except ValueError as error:
         raise ValueError(f"in A[{first}:{first + len(y)}], {error}") from None
-    # The extension copies a sparse matrix, by rows and by columns.
-    size = 36 * values.nnz if is_sparse(values) else sizeof(values)
-    return Held(Block(values, matrix, y), size + y.nbytes)
+    return Held(Block(values, matrix, y), size_as_matrix(values) + y.nbytes)
 
 
 def _residual(block: Held[Block], support: Columns, entries: Doubles, device: Device) -> Doubles:
@@ -101,7 +98,9 @@ class Rows:
 
     def residual(self, x: Doubles) -> Residual:
         support = np.flatnonzero(x)
-        sums = self._sum(partial(_residual, support=support, entries=x[support], device=self.device))
+        sums = self._sum(
+            partial(_residual, support=support, entries=x[support], device=self.device)
+        )
         return Residual(sums[:-2], *sums[-2:])
 
     def gram(self, columns: Columns) -> Doubles:

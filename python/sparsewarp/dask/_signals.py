@@ -19,7 +19,9 @@ from ._notes import with_notes
 Solver = Callable[..., Recovery]
 
 
-def _solve(A: Held[Operator], part: tuple[int, Numbers], solver: Solver, device: Device) -> Recovery:
+def _solve(
+    A: Held[Operator], part: tuple[int, Numbers], solver: Solver, device: Device
+) -> Recovery:
     first, y = part
     try:
         found, _ = with_notes(solver, A.value, y, device=device_here(device))

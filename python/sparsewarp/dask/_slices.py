@@ -51,13 +51,18 @@ def _scales(part: Slices) -> Scales:
 def _lambda_of_whole(scales: list[Scales], pixels: int, options: dict[str, Any]) -> float:
     """The default follows the typical sample and map, so ask for it with a flat scan of those."""
     samples, maps, seen = zip(*scales, strict=True)
-    typical = math.hypot(*samples) / math.sqrt(pixels), math.hypot(*maps) / math.sqrt(sum(seen) or 1)
+    typical = (
+        math.hypot(*samples) / math.sqrt(pixels),
+        math.hypot(*maps) / math.sqrt(sum(seen) or 1),
+    )
     flat = (np.full((16, 16), value) for value in typical)
     found, _ = with_notes(mri.reconstruct, *flat, **options, device="cpu")
     return found.lam
 
 
-def _reconstruct(part: Slices, device: Device, **options: Any) -> tuple[mri.Reconstruction, list[str]]:
+def _reconstruct(
+    part: Slices, device: Device, **options: Any
+) -> tuple[mri.Reconstruction, list[str]]:
     kspace, maps, notes = part
     if not kspace.any() or not maps.any():
         # A scan may begin or end with empty slices, although a whole one is refused.

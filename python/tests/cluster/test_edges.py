@@ -80,7 +80,7 @@ def test_ranks_of_strings_with_weights(options):
 def test_most_blocks_may_be_empty():
     edges = pd.DataFrame({"source": [2**64 - 1], "target": [1]}, dtype=np.uint64)
     with pytest.warns(sw.ConvergenceWarning, match="iteration limit after 1"):
-        found = swd.pagerank(spread(edges, 1), damping=0.5, max_iterations=1, strips=3)
+        found = swd.pagerank(spread(edges, 1), damping=0.5, max_iterations=1, strips=5)
     assert found.to_dict() == {1: 0.625, 2**64 - 1: 0.375}
     assert swd.pagerank(spread(edges.head(0)), strips=1).empty
     assert swd.components(spread(edges.head(0))).empty
@@ -99,11 +99,15 @@ def test_edges_stay_on_their_workers_and_only_vectors_travel(client, received):
 
     check_ranks(swd.pagerank(spread(edges), iterations=4, progress=look), edges, iterations=4)
     transfers, sizes = steps[-1]
-    assert 24 * graph.edge_count < sum(sizes)
+    assert 36 * graph.edge_count < sum(sizes)
     assert max(sizes) < 0.6 * sum(sizes)
     moved = [transfer for worker in transfers for transfer in worker]
     assert {name.partition("-")[0] for name, _ in moved} == {"_pull", "_send"}
-    assert 8 < sum(size for _, size in moved) / graph.vertex_count < 16 * (strips - 1)
+    assert (
+        8
+        < sum(size for _, size in moved) / graph.vertex_count
+        < 8 * (min(strips, len(sizes) - 1) + strips - 1)
+    )
 
 
 def test_ranks_survive_kills_in_the_shuffle_and_in_an_iteration(tmp_path, client):
