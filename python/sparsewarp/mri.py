@@ -12,7 +12,6 @@ and each point of the readout is a slice. Maps have the shape of k-space. comple
 import warnings
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, SupportsIndex, TypeAlias, cast
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -83,8 +83,7 @@ def stored(name: str, matrix: Any) -> Any:
 
 def lengths(name: str, shape: Shape, *, least: int = 1) -> tuple[int, ...]:
     """A shape, which may be given as one length."""
-    given = shape if np.iterable(shape) else [shape]
-    each = cast(Iterable[SupportsIndex], given)
+    each = shape if np.iterable(shape) else [shape]
     return tuple(whole(name, length, least=least, bits=31) for length in each)
 
 

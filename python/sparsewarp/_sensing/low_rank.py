@@ -171,7 +171,7 @@ def complete(
         Minimise half the squared misses plus this times the sum of the singular values. That
         shrinks towards 0, so centre the entries first.
     cross_validate
-        Choose the rank and the shrinking by the error on a tenth of the entries, which `seed` picks.
+        Choose the rank and the shrinking by the error on a tenth of the entries, set by `seed`.
     tolerance
         Stop once the entries are matched to within this fraction of their norm; by default 1e-5.
         With `lam` it bounds the last step as a fraction of the residual; by default 1e-4.

@@ -59,12 +59,12 @@ class Operator:
     def _start(self, *, is_complex: bool = False, is_single: bool | None = None) -> None:
         """Build it at once, so that a mistake is reported where it is made."""
         self._is_complex, self._is_single, self._built = is_complex, is_single, {}
-        self.shape = self._native(bool(is_single)).shape
+        self.shape = self._native_in(bool(is_single)).shape
 
     def _build(self, is_single: bool) -> _native.Operator:
         raise NotImplementedError
 
-    def _native(self, is_single: bool) -> _native.Operator:
+    def _native_in(self, is_single: bool) -> _native.Operator:
         if is_single not in self._built:
             self._built.setdefault(is_single, self._build(is_single))
         return self._built[is_single]
@@ -83,7 +83,7 @@ class Operator:
         given = Kind.of(vectors.dtype)
         is_single = given.is_single if self._is_single is None else self._is_single
         kind = Kind(is_single, given.is_complex or self._is_complex)
-        return self._native(is_single), contiguous(vectors.T, kind.type)
+        return self._native_in(is_single), contiguous(vectors.T, kind.type)
 
     def _multiply(self, given: ArrayLike, *, adjoint: bool, device: str = "auto") -> Numbers:
         name, axis = ("y", 0) if adjoint else ("x", 1)
@@ -206,7 +206,7 @@ class Composed(Operator):
         self._start(is_complex=is_complex, is_single=all(fixed) if fixed else None)
 
     def _build(self, is_single: bool) -> _native.Operator:
-        return _native.Operator.composed(*(part._native(is_single) for part in self._parts))
+        return _native.Operator.composed(*(part._native_in(is_single) for part in self._parts))
 
 
 class Foreign(Operator):

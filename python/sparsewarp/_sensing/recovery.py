@@ -36,7 +36,7 @@ class Recovery(Iterated):
     residuals: NDArray[np.float64]
     """Each signal's `residual`."""
     gap: PerSignal
-    """The relative duality gap, where there is one: how far above its least the objective can be."""
+    """The relative duality gap, if there is one: how far above its least the objective can be."""
     lam: PerSignal
     """For LASSO, the λ that was used."""
     noise: PerSignal

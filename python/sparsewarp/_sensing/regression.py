@@ -93,7 +93,7 @@ class Search:
             [(positions(fitted), positions(held_out)) for fitted, held_out in folds]
             if np.iterable(folds)
             else whole("folds", folds),
-            reals("alphas", alphas, np.float64) if np.iterable(alphas) else whole("alphas", alphas),
+            reals("alphas", alphas, np.float64) if np.ndim(alphas) else whole("alphas", alphas),
             real("alpha_span", span),
             whole_or_none("seed", seed),
         )

@@ -104,7 +104,7 @@ class ElasticNetCV(_CrossValidated, linear_model.ElasticNetCV):
 
 
 class LassoCV(_CrossValidated, linear_model.LassoCV):
-    """`sklearn.linear_model.LassoCV`, on a `device`. It is `ElasticNetCV` with an `l1_ratio` of 1."""
+    """`sklearn.linear_model.LassoCV`, on a `device`: `ElasticNetCV` with an `l1_ratio` of 1."""
 
     def __init__(
         self,
