@@ -140,9 +140,9 @@ class Operator:
 class Matrix(Operator):
     """A 2-D array or a SciPy sparse matrix, which is checked and uploaded once for many jobs.
 
-    A float32 or float64 array in either order is not copied, so it must not change while this
-    lives. On the CPU, Fortran order is the faster for sparse signals. Complex and sparse matrices
-    are copied, and one that is both runs only on the CPU.
+    It refers to `values`, which must not change while it is in use. A float32 or float64 array in
+    either order is not copied; on the CPU, Fortran order is the faster for sparse signals. A matrix
+    that is both complex and sparse runs only on the CPU.
 
     Jobs compute in the matrix's precision, whatever that of their vectors.
 
