@@ -61,6 +61,12 @@ pub fn summarise<T>(
         session.record("gap", gap);
         summary += &format!(" and gap {gap:.1e}");
     }
+    if let Some(noise) = shown.iter().filter_map(|found| found.noise).reduce(f64::max) {
+        session.record("noise_std", noise);
+        if stop == Stop::Settled {
+            summary += &format!(" and noise of deviation {noise:.2e}");
+        }
+    }
     let unfinished = stops().filter(|stop| !stop.is_converged()).count();
     if unfinished > 0 && all.len() > 1 {
         let count = all.len();

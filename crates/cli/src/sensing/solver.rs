@@ -181,10 +181,11 @@ impl SolverOptions {
             Method::Htp => run!(Htp::new(count)),
             Method::Iht => run!(Iht::new(count).with(self.step, Iht::step)),
             Method::Omp => run!(self.omp(sparsity, rows)),
-            Method::Amp | Method::Vamp => Err(Error::Invalid(format!(
-                "--method {} is for real problems, and this one is complex: use bp or lasso",
-                self.method.name()
-            ))),
+            Method::Amp => run!(Amp::default().with(self.damping, Amp::damping)),
+            Method::Vamp => Err(Error::Invalid(
+                "--method vamp is for real problems, and this one is complex: use amp, bp or lasso"
+                    .to_owned(),
+            )),
             Method::Lasso | Method::Fista => run!(self.lasso()),
             Method::Bp => run!(self.basis_pursuit(rows)),
         }

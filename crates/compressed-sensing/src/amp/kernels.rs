@@ -4,7 +4,7 @@ use ptx_launch::ptx::{Emitter, Val};
 use ptx_launch::{Buffer, Kernel, Params, Real, parameters};
 
 use crate::solver::{Sum, Tally, Vectors, emit_commit, enter, own, total};
-use crate::threshold::emit_soft;
+use crate::threshold::{emit_modulus, emit_soft};
 
 pub(crate) fn emit_damp<'k, T: Real>(
     damping: Val<'k, T>,
@@ -39,6 +39,45 @@ impl<T: Real> Kernel for Denoise<'_, T> {
             next
         });
         survivors.finish(k, v);
+    }
+}
+
+parameters! {
+    /// The same by the modulus of each pair of values. Survivors are counted by their degrees of
+    /// freedom.
+    pub(super) struct DenoisePairs<'a, T> {
+        v: Vectors<'a, T>,
+        carried: &'a mut Buffer<T>,
+        damping: T,
+    }
+}
+
+impl<T: Real> Kernel for DenoisePairs<'_, T> {
+    const NAME: &'static str = "amp_denoise_complex";
+
+    fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        let (v, carried) = (enter(k, p.v), own(k, p.carried, p.v.n));
+        let [freedom, change, estimate] =
+            [Sum::Survivors, Sum::Change, Sum::Estimate].map(|sum| Tally::new(k, sum));
+        let threshold = v.control.load(0) * total(k, v, Sum::Noise).sqrt();
+        k.grid_range(v.n / 2, |entry| {
+            let first = entry * 2;
+            let (places, scale) = ([first, first + 1], v.scales.load(first));
+            let old = places.map(|i| carried.load(i));
+            let noisy = [0, 1].map(|part| scale.mul_add(v.candidate.load(places[part]), old[part]));
+            let length = emit_modulus(noisy);
+            let (vanishes, left) = (length.le(threshold), (length - threshold) / length);
+            freedom.add(vanishes.select(T::zero(), left + T::one()));
+            for ((i, old), noisy) in places.into_iter().zip(old).zip(noisy) {
+                let next = vanishes.select(T::zero(), noisy * left);
+                carried.store(i, emit_damp(p.damping, old, next));
+                change.add_square(next - v.estimate.load(i));
+                estimate.add_square(next);
+                v.estimate.store(i, next);
+                v.signal.store(i, scale * next);
+            }
+        });
+        [freedom, change, estimate].into_iter().for_each(|tally| tally.finish(k, v));
     }
 }
 

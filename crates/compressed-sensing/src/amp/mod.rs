@@ -4,30 +4,41 @@
 //! term, Onsager's, makes x + Aᵀz look like the signal plus Gaussian noise, so the threshold can
 //! follow the noise down. Damping blends the x and z that are carried to the next iteration; the x
 //! that is measured and returned is the sparse one. If the residual stops falling, [`noise`] raises α.
+//!
+//! Complex AMP (Maleki, Anitori, Yang and Baraniuk, 2013) thresholds each entry v by its modulus,
+//! with an α of its own. One that survives a threshold θ counts as 1 − θ/2|v| in Onsager's term.
 
 mod cpu;
 mod gpu;
 mod kernels;
 mod noise;
 mod onsager;
+mod tuner;
 mod tuning;
 
 use ptx_launch::{Device, KernelInfo, Real};
 
 pub(crate) use kernels::emit_damp;
-pub(crate) use noise::{Assumption, FEWEST_ROWS, Phase, SURVIVOR_DISCOUNT, Tuner, noise_deviation};
+pub(crate) use noise::{Assumption, FEWEST_ROWS, SURVIVOR_DISCOUNT, noise_deviation};
 pub use onsager::{amp_onsager, amp_onsager_ptx};
+pub(crate) use tuner::{Phase, Tuner};
 pub use tuning::PhaseTransition;
 
 use crate::error::{Result, ensure};
+use crate::operator::Width;
 use crate::solver::{
-    Demand, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_methods,
+    Demand, Limits, Method, Outcomes, Scaled, Scaling, limit_options, run_complex_methods,
+    run_methods,
 };
 use crate::{Operator, Recovery};
 
-const METHOD: Method = Method {
+const REAL: Method = Method {
     name: "AMP",
     divergence_advice: "it needs a matrix of independent entries with mean 0; use VAMP, which does not",
+};
+const COMPLEX: Method = Method {
+    name: "AMP",
+    divergence_advice: "it needs a matrix of independent entries with mean 0, and evenly spread phases in those or in x; use basis pursuit or LASSO",
 };
 
 /// Approximate message passing: finds a sparse x with Ax ≈ y, without being told how sparse.
@@ -69,9 +80,18 @@ impl Amp {
 
     limit_options!(iterations for an exact fit: "1,000");
     run_methods!();
+    run_complex_methods!();
 
     fn demand<T: Real>(&self) -> Demand {
-        Demand { products: 1.3, vectors: 4, ..Demand::new("AMP", iteration_kernels::<T>(), 60) }
+        Demand {
+            products: 1.3,
+            vectors: 4,
+            ..Demand::new("AMP", iteration_kernels::<T>(Width::Real), 60)
+        }
+    }
+
+    fn complex_demand<T: Real>(&self) -> Demand {
+        Demand { kernels: iteration_kernels::<T>(Width::Complex), ..self.demand::<T>() }
     }
 
     #[inline(never)]
@@ -81,33 +101,34 @@ impl Amp {
         operator: &dyn Operator<T>,
         batch: &[&[T]],
     ) -> Outcomes<T> {
-        let (damping, (rows, columns)) = (check_damping::<T>(self.damping)?, operator.shape());
+        let (damping, width) = (check_damping::<T>(self.damping)?, operator.width());
+        let (rows, columns) =
+            (width.entries(operator.shape().0), width.entries(operator.shape().1));
         let (m, n) = (rows as f64, columns as f64);
-        let threshold_at = |ratio: f64| PhaseTransition::best_threshold(ratio) / m.sqrt();
-        let survivors = m.min(n) / SURVIVOR_DISCOUNT;
-        let assumption = Assumption {
-            survivors,
-            most_survivors: survivors,
-            control: threshold_at(m / n),
-            control_for: &|survivors| threshold_at(SURVIVOR_DISCOUNT * survivors / n),
+        // Survivors are counted in parts, of which a complex entry has two.
+        let parts = width.values(1) as f64;
+        let threshold_for = |survivors: f64| {
+            PhaseTransition::best_threshold(SURVIVOR_DISCOUNT * survivors / (parts * n), width)
+                / m.sqrt()
         };
+        let most = parts * m.min(n) / SURVIVOR_DISCOUNT;
+        let assumption = Assumption::new(most, most, &threshold_for);
         let phase = if rows < FEWEST_ROWS { Phase::Fixed } else { Phase::Exact };
+        let method = if width == Width::Real { &REAL } else { &COMPLEX };
         let tuner = Tuner::new::<T>(&self.limits, assumption, phase);
         let mut outcomes = Scaled::new(operator, Scaling::Columns)?.solve(batch, |problem| {
             let mut tuners = vec![tuner.clone(); problem.ys.len()];
             let referees = tuners.iter_mut().collect();
             let outcomes = match device.gpu() {
-                Some(gpu) => self.limits.solve(
-                    &METHOD,
-                    referees,
-                    gpu::Iteration::new(gpu, problem, damping)?,
-                ),
-                None => self.limits.solve(&METHOD, referees, cpu::Iteration::new(problem, damping)),
+                Some(gpu) => {
+                    self.limits.solve(method, referees, gpu::Iteration::new(gpu, problem, damping)?)
+                }
+                None => self.limits.solve(method, referees, cpu::Iteration::new(problem, damping)),
             };
             let ends = outcomes?.into_iter().zip(tuners).zip(&problem.origins);
             let sound = ends.map(|((found, tuner), &(_, length))| {
-                let found = METHOD.no_worse_than_zero(found?)?;
-                let freedom = if found.residual < 1.0 { tuner.survivors } else { 0.0 };
+                let found = method.no_worse_than_zero(found?)?;
+                let freedom = if found.residual < 1.0 { tuner.survivors / parts } else { 0.0 };
                 let noise = Some(noise_deviation(found.residual * length, rows, freedom));
                 Ok(Recovery { noise, ..found })
             });
@@ -130,10 +151,18 @@ pub(crate) fn check_damping<T: Real>(damping: f64) -> Result<T> {
     ensure((T::zero()..T::one()).contains(&damping), complaint).map(|()| damping)
 }
 
-fn iteration_kernels<T: Real>() -> Vec<KernelInfo> {
-    vec![KernelInfo::of::<kernels::Denoise<T>>(), KernelInfo::of::<kernels::Correct<T>>()]
+fn iteration_kernels<T: Real>(width: Width) -> Vec<KernelInfo> {
+    let denoise = match width {
+        Width::Real => KernelInfo::of::<kernels::Denoise<T>>(),
+        Width::Complex => KernelInfo::of::<kernels::DenoisePairs<T>>(),
+    };
+    vec![denoise, KernelInfo::of::<kernels::Correct<T>>()]
 }
 
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    [vec![KernelInfo::of::<onsager::AmpOnsager<T>>()], iteration_kernels::<T>()].concat()
+    let others = vec![
+        KernelInfo::of::<onsager::AmpOnsager<T>>(),
+        KernelInfo::of::<kernels::DenoisePairs<T>>(),
+    ];
+    [others, iteration_kernels::<T>(Width::Real)].concat()
 }

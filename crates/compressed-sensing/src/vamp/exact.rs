@@ -15,7 +15,7 @@ use super::noisy::Watch;
 use super::{METHOD, Tuning, Vamp, cpu, gpu};
 use crate::amp::PhaseTransition;
 use crate::error::ensure;
-use crate::operator::Dense;
+use crate::operator::{Dense, Width};
 use crate::solver::{Outcomes, Scaled, Scaling};
 use crate::vector::norm;
 use crate::{DenseMatrix, Operator, Stop};
@@ -71,7 +71,7 @@ impl Vamp {
     ) -> Outcomes<T> {
         let (m, n) = (operator.shape().0 as f64, operator.shape().1 as f64);
         let deviation = ((n - m).max(0.0) / (m * m)).sqrt();
-        let threshold = T::of(PhaseTransition::best_threshold(m / n) * deviation);
+        let threshold = T::of(PhaseTransition::best_threshold(m / n, Width::Real) * deviation);
         let tuning = Tuning { gain: T::of(n / m), threshold, damping: T::of(self.damping) };
         let watch = Watch::new::<T>(self.limits.fit_tolerance::<T>(), noise_deadline);
         Scaled::new(operator, Scaling::None)?.solve(batch, |problem| {

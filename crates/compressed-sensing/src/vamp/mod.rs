@@ -9,28 +9,22 @@ mod gpu;
 mod kernels;
 mod magnified;
 mod noisy;
+mod stages;
 
 use ptx_launch::{Device, Real};
 
 pub(crate) use kernels::kernels;
 
-use crate::amp::{FEWEST_ROWS, check_damping, noise_deviation};
+use crate::amp::{check_damping, noise_deviation};
 use crate::error::Result;
 use crate::memory::bytes_of;
 use crate::operator::{Dense, Structure};
-use crate::solver::{
-    Demand, GPU_STRIDE, Limits, Method, Outcomes, column_scales, limit_options, rounding,
-    run_methods,
-};
+use crate::solver::{Demand, Limits, Method, Outcomes, limit_options, run_methods};
 use crate::vector::{count_nonzero, norm};
 use crate::{DenseMatrix, Operator, Recovery};
-use magnified::unless_noise;
-use noisy::Spectrum;
 
 const METHOD: Method =
     Method { name: "VAMP", divergence_advice: "try more damping, or basis pursuit" };
-/// The loop sees the whitened system's residual, and the true one may be this many times that.
-const FIT_SLACK: f64 = 10.0;
 /// Keeps r₂ finite when nothing is thresholded.
 const GREATEST_SHARE: f64 = 0.99;
 
@@ -123,20 +117,6 @@ impl Vamp {
         Ok(sound.collect())
     }
 
-    /// A residual up to this counts as a fit.
-    fn fitted<T: Real>(&self) -> f64 {
-        FIT_SLACK * self.limits.fit_tolerance::<T>().max(rounding::<T>())
-    }
-
-    /// Noise that shows before this iteration is worth a second solve.
-    fn noise_deadline<T: Real>(&self, operator: &dyn Operator<T>) -> usize {
-        if operator.shape().0 < FEWEST_ROWS {
-            0
-        } else {
-            self.limits.max_iterations.saturating_sub(GPU_STRIDE)
-        }
-    }
-
     /// That of the whole job, whitening included, beside a `copy` of so many bytes.
     fn check_memory<T: Real>(
         &self,
@@ -147,77 +127,5 @@ impl Vamp {
         let mixed = bytes_of::<T>(operator.shape().0) * signals as f64;
         let kept = copy + Dense::<T>::whitening_bytes(operator.shape()) + mixed;
         self.demand::<T>().check_memory_on_cpu(operator, signals, kept)
-    }
-
-    /// The places of the signals that need a second solve, and the iterations that each has spent.
-    fn noisy_signals<T: Real>(
-        &self,
-        outcomes: &[Result<Recovery<T>>],
-        (operator, rank): (&dyn Operator<T>, usize),
-        scales: Option<&[T]>,
-    ) -> (Vec<usize>, Vec<usize>) {
-        let (system, in_time) = ((operator.shape(), rank), 1..self.noise_deadline(operator));
-        let noisy = outcomes.iter().enumerate().filter_map(|(place, outcome)| {
-            let found = outcome
-                .as_ref()
-                .ok()
-                .filter(|found| in_time.contains(&found.iterations.next_multiple_of(GPU_STRIDE)))?;
-            noisy::shows_noise(found, system, scales, self.fitted::<T>())
-                .then_some((place, found.iterations))
-        });
-        noisy.unzip()
-    }
-
-    /// The operator's rows are orthonormal.
-    fn solve_transform<T: Real>(
-        &self,
-        device: &Device,
-        operator: &dyn Operator<T>,
-        batch: &[&[T]],
-    ) -> Outcomes<T> {
-        let (shape @ (rows, _), deadline) = (operator.shape(), self.noise_deadline(operator));
-        let mut outcomes = self.solve_orthonormal(device, (operator, None), batch, deadline)?;
-        let (places, spent) = self.noisy_signals(&outcomes, (operator, rows), None);
-        if places.is_empty() {
-            return Ok(outcomes);
-        }
-        self.demand::<T>().check_memory_on_cpu(operator, places.len(), bytes_of::<T>(rows))?;
-        let spectrum = Spectrum { squares: &vec![T::one(); rows], shape };
-        let ys = Vec::from_iter(places.iter().map(|&place| batch[place]));
-        let again = self.solve_noisy(device, (operator, spectrum), (&ys, &spent))?;
-        for ((place, y), noisy) in places.into_iter().zip(ys).zip(again) {
-            noisy::keep_better(&mut outcomes[place], noisy, spectrum, y);
-        }
-        Ok(outcomes)
-    }
-
-    /// `matrix` is the operator's.
-    fn solve_matrix<T: Real>(
-        &self,
-        device: &Device,
-        (operator, matrix): (&dyn Operator<T>, Dense<'_, T>),
-        batch: &[&[T]],
-    ) -> Outcomes<T> {
-        let scales = column_scales::<T>(matrix.norms())?;
-        let mut outcomes = self.solve_whitened(device, (operator, matrix, &scales), batch)?;
-        let (whitened, shape) = (matrix.whitened()?, operator.shape());
-        let rank = whitened.rows.shape().0;
-        let (places, spent) = self.noisy_signals(&outcomes, (operator, rank), Some(&scales));
-        if !places.is_empty() {
-            let spectral = whitened.spectral(matrix)?;
-            let turned_bytes = bytes_of::<T>(rank + 1) * places.len() as f64;
-            self.demand::<T>().check_memory_on_cpu(operator, places.len(), turned_bytes)?;
-            let spectrum = Spectrum { squares: &spectral.squares, shape };
-            let turned = spectral.turn(&Vec::from_iter(places.iter().map(|&place| batch[place])));
-            let ys = Vec::from_iter(turned.iter().map(Vec::as_slice));
-            let again = self.solve_noisy(device, (&spectral.rows, spectrum), (&ys, &spent))?;
-            for ((place, y), noisy) in places.into_iter().zip(ys).zip(again) {
-                let length = norm(batch[place]);
-                let noisy = noisy.and_then(|found| found.rescaled(|j| length * scales[j].widen()));
-                noisy::keep_better(&mut outcomes[place], noisy, spectrum, y);
-            }
-        }
-        let checked = outcomes.into_iter().zip(batch);
-        Ok(checked.map(|(found, y)| unless_noise(found?, &scales, norm(y), rank)).collect())
     }
 }

@@ -1,12 +1,17 @@
 //! Approximate message passing.
 
 use anyhow::Result;
-use compressed_sensing::{Amp, amp_onsager};
+use compressed_sensing::complex::{FromReal, Operator};
+use compressed_sensing::{Amp, Device, Stop, amp_onsager};
 
+use super::complex::{complex_values, gaussian, parts};
 use crate::costs::{Cost, Profile, Row, one_pass};
 use crate::inputs::problems::{Gaussian, STOPPED_EARLY, fitted, solver_check};
-use crate::inputs::recoveries::{Noisy, early_stop_check, long_check, noisy_check, settling_check};
+use crate::inputs::recoveries::{
+    Noisy, early_stop_check, long_check, noisy_check, settling_check, spread,
+};
 use crate::inputs::signals::two_vectors;
+use crate::inputs::stopping::stopping_check;
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -45,7 +50,43 @@ fn checks_in<T: Precision>() -> Vec<Check> {
                 Amp::default().tolerance(tolerance).max_iterations(limit).run(device, matrix, y)
             },
         ),
+        Check::rounded(
+            "amp complex",
+            STOPPED_EARLY,
+            || gaussian::<T>(17, 30),
+            |device, matrix| complex_batch(device, matrix),
+        ),
+        // Each of a signal's blocks of threads has entries in all its warps.
+        Check::rounded(
+            "amp complex long",
+            STOPPED_EARLY,
+            || Ok(FromReal::new(spread::<T>([300, 530, 1])?.0)),
+            |device, operator| complex_batch(device, operator),
+        ),
+        // So much damping makes it settle while the residual is large, and so its step decides.
+        stopping_check::<T, _>(
+            "amp complex stopping",
+            5e-3,
+            || gaussian::<T>(17, 30),
+            |device, matrix, tolerance| {
+                let amp = Amp::default().damping(0.9997).tolerance(tolerance).max_iterations(2);
+                let found = amp.run_complex(device, matrix, &complex_values(17, 373))?;
+                Ok(found.stop != Stop::IterationLimit)
+            },
+        ),
     ]
+}
+
+/// Two signals after three iterations, with their residuals and their noise.
+fn complex_batch<T: Precision>(device: &Device, operator: &dyn Operator<T>) -> Result<Vec<T>> {
+    let batch = [373, 419].map(|step| complex_values(operator.shape().0, step));
+    let mut all = Vec::new();
+    for found in Amp::default().max_iterations(3).run_complex_batch(device, operator, &batch)? {
+        let found = found?;
+        all.extend([Some(found.residual), found.noise].into_iter().flatten().map(T::of));
+        all.extend(parts(found.signal));
+    }
+    Ok(all)
 }
 
 fn job(size: Size) -> Result<Job> {

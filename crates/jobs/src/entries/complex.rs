@@ -28,15 +28,15 @@ fn paired<T: Real>(parts: &[T]) -> Vec<Complex<T>> {
     parts.as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)).collect()
 }
 
-fn parts<T: Real>(values: Vec<Complex<T>>) -> Vec<T> {
+pub(super) fn parts<T: Real>(values: Vec<Complex<T>>) -> Vec<T> {
     values.into_iter().flat_map(|value| [value.re, value.im]).collect()
 }
 
-fn complex_values<T: Real>(len: usize, step: usize) -> Vec<Complex<T>> {
+pub(super) fn complex_values<T: Real>(len: usize, step: usize) -> Vec<Complex<T>> {
     paired(&values(2 * len, step))
 }
 
-fn gaussian<T: Real>(rows: usize, columns: usize) -> Result<DenseMatrix<T>> {
+pub(super) fn gaussian<T: Real>(rows: usize, columns: usize) -> Result<DenseMatrix<T>> {
     let real = gaussian_matrix::<T>(2 * rows, columns, 0.0, 1)?;
     let entries: Vec<_> = (0..columns).filter_map(|j| real.column(j)).flat_map(paired).collect();
     Ok(DenseMatrix::from_columns(rows, columns, &entries)?)

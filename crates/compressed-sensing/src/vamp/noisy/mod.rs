@@ -10,32 +10,26 @@
 //!
 //! Whatever k is, a fixed point is a LASSO solution.
 
+mod choice;
 mod signs;
 mod spectrum;
 
 use std::ops::ControlFlow;
 
-use ptx_launch::{Device, Observer, Progress, Real, Stop};
+use ptx_launch::{Device, Observer, Progress, Real};
 
+pub(super) use choice::keep_better;
 pub(super) use signs::{Watch, shows_noise};
 pub(super) use spectrum::{Setting, Spectrum};
 
 use super::{METHOD, Tuning, Vamp, cpu, gpu};
-use crate::amp::{Assumption, Phase, Tuner, noise_deviation};
-use crate::error::Result;
-use crate::solver::{Limits, Outcomes, Scaled, Scaling};
-use crate::vector::count_nonzero;
-use crate::{Operator, Recovery};
+use crate::Operator;
+use crate::amp::{Assumption, Phase, Tuner};
+use crate::solver::{GPU_STRIDE, Limits, Outcomes, Scaled, Scaling};
 
 /// An iteration keeps this share of its step, besides the damping. Without that, about one in ten
 /// cycles at a condition number of 1,000.
 const STEP_SHARE: f64 = 0.7;
-/// Odds whose logarithm is this great are decisive.
-const DECISIVE: f64 = 4.0;
-/// Short of those, an exact fit gives way only to noise of at most this share of y, with so many
-/// fewer survivors than half the rank. Dense signals leave more of one or the other.
-const GREATEST_NOISE: f64 = 0.5;
-const SPARE_SURVIVORS: usize = 4;
 
 impl Vamp {
     /// The operator's rows have this spectrum, and each signal has `spent` some iterations already.
@@ -50,14 +44,12 @@ impl Vamp {
         let most_survivors = spectrum.most_survivors();
         // Past half of the entries, step 3 magnifies those that do not survive.
         let survivors = most_survivors.min(spectrum.shape.1 as f64 / 2.0);
-        let assumption =
-            Assumption { survivors, most_survivors, control: survivors, control_for: &|k| k };
+        let assumption = Assumption::new(survivors, most_survivors, &|survivors| survivors);
         let limits = self.limits_after(spent.iter().copied().min().unwrap_or(0));
         let tuner = Tuner::new::<T>(&limits, assumption, Phase::Tuning);
 
         let mut outcomes = Scaled::new(operator, Scaling::None)?.solve(batch, |problem| {
-            let budgets =
-                problem.origins.iter().map(|&(i, _)| self.limits.max_iterations - spent[i]);
+            let budgets = problem.origins.iter().map(|&(i, _)| self.left_after(spent[i]));
             let tuners = || Vec::from_iter(budgets.clone().map(|left| tuner.clone().within(left)));
             let on_gpu = |gpu| {
                 let mut steps = gpu::Iteration::new(gpu, problem, tuning, Some(spectrum))?;
@@ -75,48 +67,21 @@ impl Vamp {
         Ok(outcomes)
     }
 
+    /// A solve ends on a GPU only at a look, so both devices count on from there.
+    fn left_after(&self, spent: usize) -> usize {
+        self.limits.max_iterations - spent.next_multiple_of(GPU_STRIDE)
+    }
+
     /// What is left of the limits, with progress counted on from there.
     fn limits_after(&self, spent: usize) -> Limits {
-        let Limits { tolerance, max_iterations, observer } = self.limits.clone();
+        let Limits { tolerance, observer, .. } = self.limits.clone();
         let report = move |progress: Progress| -> ControlFlow<()> {
             observer.report(spent + progress.step, progress.total, progress.residual)
         };
         Limits {
             tolerance,
-            max_iterations: max_iterations - spent,
+            max_iterations: self.left_after(spent),
             observer: Observer::new(report),
         }
     }
-}
-
-/// Puts `noisy` in the place of `first`, if it is the better account of `y`, which goes with the
-/// spectrum.
-pub(super) fn keep_better<T: Real>(
-    first: &mut Result<Recovery<T>>,
-    noisy: Result<Recovery<T>>,
-    spectrum: Spectrum<'_, T>,
-    y: &[T],
-) {
-    if let (Ok(first), Ok(noisy)) = (first, noisy)
-        && is_better(&noisy, first, spectrum, y)
-    {
-        *first = noisy;
-    }
-}
-
-/// A square matrix fits any y exactly, and a dense signal without noise must keep that fit.
-fn is_better<T: Real>(
-    noisy: &Recovery<T>,
-    first: &Recovery<T>,
-    spectrum: Spectrum<'_, T>,
-    y: &[T],
-) -> bool {
-    let (rows, columns) = spectrum.shape;
-    if first.stop != Stop::Converged || rows < columns {
-        return true;
-    }
-    let survivors = count_nonzero(&noisy.signal);
-    let noise = noise_deviation(noisy.residual, rows, survivors as f64) * (rows as f64).sqrt();
-    let is_sparse = noise <= GREATEST_NOISE && survivors + SPARE_SURVIVORS <= spectrum.rank() / 2;
-    spectrum.evidence_of_noise(y, noise) > if is_sparse { -DECISIVE } else { DECISIVE }
 }

@@ -3,6 +3,7 @@
 use ptx_launch::Real;
 
 use crate::amp::{PhaseTransition, SURVIVOR_DISCOUNT};
+use crate::operator::Width;
 
 /// The most survivors that are assumed, as a share of the rank. The ridge vanishes at 1.
 const MOST_SURVIVORS: f64 = 0.9;
@@ -46,7 +47,8 @@ impl<T: Real> Spectrum<'_, T> {
         let (rows, columns) = self.shape;
         let (share, ridge) = (survivors / columns as f64, self.ridge(survivors));
         let deviation = (ridge * share * (1.0 - share) / (rows as f64 - survivors)).sqrt();
-        let threshold = PhaseTransition::best_threshold(SURVIVOR_DISCOUNT * share) * deviation;
+        let threshold =
+            PhaseTransition::best_threshold(SURVIVOR_DISCOUNT * share, Width::Real) * deviation;
         Setting { share: T::of(share), ridge: T::of(ridge), threshold: T::of(threshold) }
     }
 

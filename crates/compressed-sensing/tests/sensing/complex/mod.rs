@@ -1,5 +1,6 @@
 //! Complex operators, thresholds and solvers, against sums written out in `f64`.
 
+mod amp;
 mod operators;
 mod solvers;
 mod thresholds;
