@@ -54,6 +54,7 @@ mod top_k;
 mod total_variation;
 mod vamp;
 mod vector;
+mod wavelet;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
@@ -67,8 +68,8 @@ pub use lasso::Lasso;
 #[doc(hidden)]
 pub use memory::check_memory;
 pub use operator::{
-    Basis, Composed, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled, back_project,
-    measure,
+    Basis, Composed, Convolution, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 #[doc(hidden)]
 pub use precompiled::precompiled;
@@ -100,6 +101,8 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
+            mri::sense_kernels::<T>(),
         ];
         groups.concat()
     }

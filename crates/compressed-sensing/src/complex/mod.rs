@@ -16,6 +16,7 @@
 
 mod composed;
 mod dense;
+mod fourier;
 mod from_real;
 mod interleaved;
 mod operator;
@@ -26,6 +27,7 @@ pub use num_complex::Complex;
 
 pub use composed::Composed;
 pub use dense::DenseMatrix;
+pub use fourier::Fourier;
 pub use from_real::FromReal;
 pub(crate) use interleaved::{Interleaved, solve_interleaved};
 pub use operator::Operator;

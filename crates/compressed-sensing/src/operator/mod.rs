@@ -3,6 +3,7 @@
 mod basis;
 mod columns;
 mod composed;
+mod convolution;
 mod cost;
 mod dense;
 mod norms;
@@ -19,16 +20,18 @@ use ptx_launch::{Buffer, Device, Gpu, KernelInfo, Real};
 pub use basis::Basis;
 pub(crate) use columns::{Columns, Combination};
 pub use composed::Composed;
+pub use convolution::Convolution;
 pub(crate) use cost::{CPU_BYTES_PER_SECOND, ProductCost, one_pass};
 pub(crate) use dense::{Dense, Order};
 pub use dense::{DenseMatrix, DenseView};
 pub(crate) use norms::{column_norms, power_iteration, spectral_norm};
-pub(crate) use parts::{Entries, OnParts, Parts};
+pub(crate) use parts::{AnyColumns, AnyCombination, Entries, OnParts, Parts};
 pub(crate) use products::{Direction, multiply_on_cpu, multiply_on_device};
 pub use products::{back_project, measure};
 pub(crate) use restricted::Restricted;
 pub use sparse::SparseMatrix;
 pub(crate) use sparse::{DeviceLines, Lines, LinesView};
+pub(crate) use subsampled::InterleavedFourier;
 pub use subsampled::Subsampled;
 pub(crate) use support::{Lists, Places, Support, VACANT, own_list};
 pub(crate) use width::Width;
@@ -257,7 +260,8 @@ pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
         parts::kernels::<T>(),
         sparse::kernels::<T>(),
         subsampled::kernels::<T>(),
-        basis::kernels::<T>(),
+        convolution::kernels::<T>(),
+        crate::wavelet::kernels::<T>(),
     ];
     groups.concat()
 }

@@ -4,12 +4,17 @@ mod amp_noise;
 mod completion;
 mod completion_offsets;
 mod complex;
+mod convolution;
+mod espirit;
+mod fourier;
 mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
+mod noisy_pictures;
 mod omp_noise;
 mod operators;
+mod phantom_scan;
 mod products;
 mod pursuits;
 mod signatures;
@@ -20,6 +25,7 @@ mod top_k;
 mod total_variation;
 mod transforms;
 mod vamp;
+mod wavelets;
 
 use compressed_sensing::{DenseMatrix, Operator, Real};
 

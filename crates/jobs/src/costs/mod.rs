@@ -92,8 +92,12 @@ pub(crate) fn near_fewest_sectors(
     job: impl FnOnce(&Device) -> Result<Vec<f32>>,
 ) -> Result<Row> {
     let (_, ours) = Profile::of(name, job)?;
-    let least = (size_of::<f32>() * values) as u64 / profile::SECTOR_BYTES;
-    Ok(ours.row(Measure::Sectors, Target::Near { least, factor }))
+    Ok(ours.row(Measure::Sectors, Target::Near { least: fewest_sectors(values), factor }))
+}
+
+/// Those that so many `f32` values fill.
+pub(crate) fn fewest_sectors(values: usize) -> u64 {
+    (size_of::<f32>() * values) as u64 / profile::SECTOR_BYTES
 }
 
 /// The sectors of a named kernel that makes one pass over this many arrays, given one of them.

@@ -9,8 +9,11 @@ mod communities;
 mod completion;
 mod complex;
 mod components;
+mod convolution;
 mod cores;
 mod degrees;
+mod espirit;
+mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
@@ -72,6 +75,8 @@ pub static ENTRIES: &[Entry] = &[
     leiden::ENTRY,
     products::ENTRY,
     transforms::ENTRY,
+    fourier::ENTRY,
+    convolution::ENTRY,
     thresholds::ENTRY,
     iht::ENTRY,
     amp::ENTRY,
@@ -81,4 +86,5 @@ pub static ENTRIES: &[Entry] = &[
     complex::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
+    espirit::ENTRY,
 ];
