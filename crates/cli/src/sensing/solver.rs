@@ -25,7 +25,7 @@ pub enum Method {
     Iht,
     /// Orthogonal matching pursuit, for a known sparsity or noise
     Omp,
-    /// Approximate message passing, for a random matrix of mean 0
+    /// Approximate message passing, for a random matrix of mean 0. It estimates any noise
     Amp,
     /// Vector approximate message passing, for matrices on which amp diverges
     Vamp,

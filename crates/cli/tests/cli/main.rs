@@ -23,6 +23,7 @@ mod recommending;
 mod recovering;
 mod recovering_complex;
 mod recovering_noise;
+mod recovering_unknown_noise;
 mod released;
 mod routes;
 mod sensing;

@@ -106,77 +106,49 @@ fn check<T: Real>(
         let operator = kind.operator::<T>(rows, columns, seed);
         (Noisy::new(&operator, sparsity, share, seed), operator)
     }));
-    let t0 = std::time::Instant::now();
     let by_pursuit = problems.iter().map(|(problem, operator)| {
         let pursuit = BasisPursuit::default().noise(problem.deviation * (rows as f64).sqrt());
         // The noise of a tall matrix may be more than any signal can bring within that bound.
         let found = pursuit.tolerance(1e-4).run(cpu, operator, &problem.y);
         found.map(|found| error(&found.signal, &problem.signal))
     });
-    let reference = if seeds > 50 { 1.0 } else { median(by_pursuit.flatten().collect()) };
-    print!("[bp {:.2?}] ", t0.elapsed());
+    let reference = median(by_pursuit.flatten().collect());
     for solver in solvers {
-        let t0 = std::time::Instant::now();
         let case = format!("{solver:?} in {}, {kind:?}, {size:?}, noise {share}", T::NAME);
-        let (mut errors, mut noises, mut iterations) = (Vec::new(), Vec::new(), Vec::new());
-        let mut bad = Vec::new();
+        let (mut errors, mut noises) = (Vec::new(), Vec::new());
         for (problem, operator) in &problems {
-            let Ok(found) = solver.run(cpu, operator, &[&problem.y]).remove(0) else {
-                bad.push(None);
-                continue;
-            };
-            if found.stop != Stop::Settled {
-                bad.push(Some((found.stop, found.iterations)))
-            }
+            let found = solver.run(cpu, operator, &[&problem.y]).remove(0).expect(&case);
+            assert_eq!(found.stop, Stop::Settled, "{case}");
             errors.push(error(&found.signal, &problem.signal));
             noises.push(found.noise.unwrap() / problem.deviation);
-            iterations.push(found.iterations as f64);
         }
         let (ratio, noise) = (median(errors) / reference, median(noises));
-        println!(
-            "{case}: {ratio:.2} times the error of basis pursuit, {noise:.2} times the noise, {} iterations {bad:?} {:.2?}",
-            median(iterations),
-            t0.elapsed()
-        );
-        //assert!(ratio <= 1.5 && (0.7..1.4).contains(&noise), "{case}: {ratio}, {noise}");
+        println!("{case}: {ratio:.2} times the error of basis pursuit, {noise:.2} times the noise");
+        assert!(ratio <= 1.5 && (0.7..1.4).contains(&noise), "{case}: {ratio}, {noise}");
     }
 }
 
-/// With 5 entries of ±1 and 50 rows, this share is a deviation of 0.05.
-const SMALL: (Kind, [usize; 3], f64) = (GAUSSIAN, [50, 100, 5], 0.158);
+const WIDE: [usize; 3] = [50, 100, 5];
+const SQUARE: [usize; 3] = [60, 60, 4];
+const TALL: [usize; 3] = [100, 50, 4];
 
-fn check_all<T: Real>(scale: usize, seeds: u64) {
-    let sized = |size: [usize; 3]| size.map(|len| len * scale);
-    let (wide, square, tall) = (sized([50, 100, 5]), sized([60, 60, 4]), sized([100, 50, 4]));
-    for (size, share) in [(wide, 1e-3), (wide, 0.03), (wide, 0.3), (square, 0.05), (tall, 0.05)] {
-        check::<T>(BOTH, (GAUSSIAN, size, share), seeds);
-    }
-    for size in [wide, square, tall] {
-        for kind in [Kind::Condition(1000.0), Kind::Mean(0.5)] {
-            check::<T>(&[Solver::Vamp], (kind, size, 0.01), seeds);
-        }
-    }
-    for size in [wide, square] {
-        check::<T>(&[Solver::Vamp], (Kind::Cosines, size, 0.05), seeds);
+#[test]
+fn on_gaussian_matrices_both_settle_near_basis_pursuit() {
+    // With entries of ±1, the third share is a deviation of 0.05.
+    let wide = [1e-3, 0.03, 0.158, 0.3].map(|share| (WIDE, share));
+    for (size, share) in wide.into_iter().chain([(SQUARE, 0.05), (TALL, 0.05)]) {
+        check::<f64>(BOTH, (GAUSSIAN, size, share), 11);
+        check::<f32>(BOTH, (GAUSSIAN, size, share), 11);
     }
 }
 
 #[test]
-fn small_problems_settle_near_basis_pursuit() {
-    check::<f64>(BOTH, SMALL, 41);
-    check::<f32>(BOTH, SMALL, 41);
-    check_all::<f64>(1, 7);
-    check_all::<f32>(1, 7);
-}
-
-#[test]
-fn explore() {
-    check::<f64>(BOTH, SMALL, 500);
-    check_all::<f32>(1, 100);
-    for size in
-        [[50, 100, 12], [20, 40, 2], [40, 400, 3], [100, 100, 35], [100, 101, 5], [200, 400, 60]]
-    {
-        check::<f32>(BOTH, (GAUSSIAN, size, 0.02), 51);
+fn on_other_operators_vamp_does() {
+    let matrices = [Kind::Condition(1000.0), Kind::Mean(0.5)];
+    let cases = matrices.into_iter().flat_map(|kind| [WIDE, SQUARE, TALL].map(|s| (kind, s, 0.01)));
+    for case in cases.chain([WIDE, SQUARE].map(|size| (Kind::Cosines, size, 0.05))) {
+        check::<f64>(&[Solver::Vamp], case, 7);
+        check::<f32>(&[Solver::Vamp], case, 7);
     }
 }
 

@@ -5,7 +5,8 @@ use std::f64::consts::{PI, SQRT_2, TAU};
 use approx::assert_abs_diff_eq;
 use compressed_sensing::generate::{gaussian_matrix, random_positions, random_signs};
 use compressed_sensing::{
-    Basis, Composed, Device, Operator, Real, SparseMatrix, Subsampled, back_project, measure,
+    Basis, Composed, Convolution, DenseView, Device, Operator, Real, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 use testkit::{assert_fails, scattered};
 
@@ -57,6 +58,9 @@ fn every_adjoint_is_the_transpose(device: &Device) {
             );
         }
         check::<T>(device, &Basis::haar(&[19, 35], 9).unwrap());
+        check::<T>(device, &Basis::daubechies(&[19, 35], 4, 2).unwrap());
+        check::<T>(device, &Convolution::new(&[19, 35], &[2, 5], &eighths(10, 3)).unwrap());
+        check::<T>(device, &DenseView::from_rows(19, 35, &eighths(19 * 35, 3)).unwrap());
         let places = scattered(2000, 40, 1).into_iter().zip(scattered(2000, 300, 2));
         let entries: Vec<_> = places
             .zip(eighths(2000, 3))
