@@ -51,8 +51,8 @@ fn dictionary() -> Vec<f64> {
     (0..PATCH * PATCH * atoms).map(|i| entry(i / atoms, i % atoms)).collect()
 }
 
-/// The PSNR of the photograph, with noise of 0.1, once its patches are coded and averaged. A patch
-/// starts at every `step` pixels, and is coded without its mean.
+/// The PSNR of the photograph, with noise of 20 levels in 255, once its patches are coded and
+/// averaged. A patch starts at every `step` pixels, and is coded without its mean.
 fn denoised_psnr(step: usize, options: &str) -> f64 {
     let file = std::fs::File::open(format!("{SAMPLES}/camera.png")).unwrap();
     let clean = Picture::read(file).unwrap().planes()[0].clone();
@@ -60,7 +60,7 @@ fn denoised_psnr(step: usize, options: &str) -> f64 {
     // The columns of a Gaussian matrix have about length 1.
     let noise =
         compressed_sensing::generate::gaussian_matrix::<f64>(clean.len(), 1, 0.0, 1).unwrap();
-    let noise = noise.column(0).unwrap().iter().map(|value| 0.1 * side as f64 * value);
+    let noise = noise.column(0).unwrap().iter().map(|value| 20.0 / 255.0 * side as f64 * value);
     let noisy: Vec<f64> = clean.iter().zip(noise).map(|(clean, noise)| clean + noise).collect();
 
     let starts = || (0..=side - PATCH).step_by(step);
@@ -96,13 +96,14 @@ fn denoised_psnr(step: usize, options: &str) -> f64 {
 
 #[test]
 fn a_bound_denoises_patches_better_than_a_sparsity() {
-    assert!(denoised_psnr(8, "--noise-std 0.115") > denoised_psnr(8, "--sparsity 3") + 1.0);
+    assert!(denoised_psnr(8, "--noise-std 0.09") > denoised_psnr(8, "--sparsity 3") + 1.0);
 }
 
 mod in_full {
     #[test]
     #[ignore = "slow: cargo xtask targets"]
     fn omp_denoises_a_photograph() {
-        assert!(super::denoised_psnr(2, "--noise-std 0.115") > 28.0);
+        // That of scikit-learn's `orthogonal_mp_gram` on the same patches.
+        assert!((super::denoised_psnr(4, "--noise-std 0.09") - 29.27).abs() < 0.01);
     }
 }
