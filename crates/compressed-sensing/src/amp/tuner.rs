@@ -15,8 +15,9 @@ const IDLE_ITERATIONS: usize = 32;
 const SETTLED_STEP: f64 = 1e-4;
 /// A residual has stopped falling if it keeps this much of itself from one look to the next.
 const PLATEAU: f64 = 0.9;
-/// The looks at such a residual that an assumption has, to settle in.
-const LOOKS_TO_SETTLE: u32 = 10;
+/// The looks at such a residual that an assumption has, to halve the step in. An ill-conditioned
+/// matrix may take hundreds of iterations to settle, and a retreat on the way would unsettle it.
+const LOOKS_TO_HALVE: u32 = 10;
 /// The threshold is steady if its square moves by less than this fraction between looks.
 const STEADY: f64 = 0.03;
 
@@ -38,7 +39,9 @@ pub(crate) struct Tuner<'a> {
     /// Each assumption is judged afresh.
     judge: Judge,
     fresh_judge: Judge,
-    unsettled_looks: u32,
+    /// The step as of its last halving, and the looks since.
+    halved_step: f64,
+    slow_looks: u32,
     until_idle: Patience<1>,
     last_look: Option<Status>,
     rounding: f64,
@@ -58,7 +61,8 @@ impl<'a> Tuner<'a> {
             phase,
             fresh_judge: judge.clone(),
             judge,
-            unsettled_looks: 0,
+            halved_step: f64::INFINITY,
+            slow_looks: 0,
             until_idle: Patience::new(IDLE_ITERATIONS),
             last_look: None,
             rounding: residual_rounding::<T>(),
@@ -93,12 +97,13 @@ impl<'a> Tuner<'a> {
             if (status[Sum::Noise] - last[Sum::Noise]).abs() <= STEADY * last[Sum::Noise] {
                 self.phase = Phase::Tuned;
             }
-            self.unsettled_looks += 1;
+            self.slow_looks += 1;
+        }
+        if step < self.halved_step / 2.0 {
+            (self.halved_step, self.slow_looks) = (step, 0);
         }
         let is_moving = self.phase != Phase::Tuned || step > self.settled_step(residual);
-        is_moving
-            && (is_stalled || self.unsettled_looks >= LOOKS_TO_SETTLE)
-            && self.assumption.retreat()
+        is_moving && (is_stalled || self.slow_looks >= LOOKS_TO_HALVE) && self.assumption.retreat()
     }
 
     fn settled_step(&self, residual: f64) -> f64 {
@@ -115,8 +120,8 @@ impl<'a> Tuner<'a> {
         let (is_look, has_time) =
             (iteration.is_multiple_of(GPU_STRIDE), self.budget - iteration >= GPU_STRIDE);
         if is_look && has_time && self.look(iteration, status, stop == Some(Stop::Stalled)) {
-            (self.judge, self.unsettled_looks) = (self.fresh_judge.clone(), 0);
-            self.phase = Phase::Tuning;
+            (self.judge, self.phase) = (self.fresh_judge.clone(), Phase::Tuning);
+            (self.halved_step, self.slow_looks) = (f64::INFINITY, 0);
             return None;
         }
         let is_tuned = self.phase == Phase::Tuned;
