@@ -104,6 +104,6 @@ mod in_full {
     #[ignore = "slow: cargo xtask targets"]
     fn omp_denoises_a_photograph() {
         // That of scikit-learn's `orthogonal_mp_gram` on the same patches.
-        assert!((super::denoised_psnr(4, "--noise-std 0.09") - 29.27).abs() < 0.01);
+        assert!((super::denoised_psnr(4, "--noise-std 0.09") - 29.287).abs() < 0.01);
     }
 }

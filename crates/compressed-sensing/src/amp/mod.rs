@@ -38,13 +38,14 @@ const REAL: Method = Method {
 };
 const COMPLEX: Method = Method {
     name: "AMP",
-    divergence_advice: "it needs a matrix of independent entries with mean 0, and evenly spread phases in those or in x; use basis pursuit or LASSO",
+    divergence_advice: "it needs a complex matrix of independent entries with mean 0 and evenly spread phases; use basis pursuit or LASSO",
 };
 
 /// Approximate message passing: finds a sparse x with Ax ≈ y, without being told how sparse.
 ///
 /// It suits matrices of independent entries with mean 0, at any scale. On others it may report
-/// that it [diverged](crate::Error::Diverged), and [`Vamp`](crate::Vamp) is the one to use.
+/// that it [diverged](crate::Error::Diverged), and [`Vamp`](crate::Vamp) is the one to use. A
+/// complex signal needs a complex matrix: with a real one, use [`Lasso`](crate::Lasso).
 ///
 /// If y is noisy, it [settles](crate::Stop::Settled) at a threshold that suits the noise, and gives
 /// its estimate of that as [`noise`](Recovery::noise).

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::vector::count_nonzero;
 
 /// Of a sparse signal, the noise's share of y is at most the first of these, and that and the
-/// survivors' share of the rank add up to at most the second.
+/// survivors' share of the rank above the noise add up to at most the second.
 const GREATEST_NOISE: f64 = 0.5;
 const GREATEST_SHARES: f64 = 0.8;
 /// Added to the survivors, since a small system looks sparse by chance.
@@ -48,7 +48,7 @@ fn is_better<T: Real>(
     }
     let survivors = count_nonzero(&noisy.signal);
     let noise = noise_deviation(noisy.residual, rows, survivors as f64) * (rows as f64).sqrt();
-    let share = (survivors + SPARE_SURVIVORS) as f64 / spectrum.rank() as f64;
+    let share = (survivors + SPARE_SURVIVORS) as f64 / spectrum.rank_above(noise);
     let looks_sparse = noise <= GREATEST_NOISE && noise + share <= GREATEST_SHARES;
     let evidence_needed = match looks_sparse {
         true if share <= 0.5 => -DECISIVE,

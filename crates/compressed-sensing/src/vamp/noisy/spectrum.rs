@@ -35,7 +35,7 @@ impl<T: Real> Spectrum<'_, T> {
         self.squares.iter().map(|square| square.widen()).filter(|&square| square > 0.0)
     }
 
-    pub fn rank(&self) -> usize {
+    fn rank(&self) -> usize {
         self.positive().count()
     }
 
@@ -72,6 +72,17 @@ impl<T: Real> Spectrum<'_, T> {
         ridge
     }
 
+    /// The ρ for noise of this share of y's length, if the signal is dense.
+    fn ridge_for_noise(&self, noise: f64) -> f64 {
+        noise * noise * self.positive().sum::<f64>() / self.rank() as f64
+    }
+
+    /// The rows that rise above such noise. Any y is fitted that closely by about so many entries.
+    pub fn rank_above(&self, noise: f64) -> f64 {
+        let ridge = self.ridge_for_noise(noise);
+        self.positive().map(|square| square / (square + ridge)).sum()
+    }
+
     /// The logarithm of how much likelier `y` is with noise, of this share of its length, than
     /// without, if the signal is dense. Noise shows as too much of y along the shortest rows.
     pub fn evidence_of_noise(&self, y: &[T], noise: f64) -> f64 {
@@ -84,6 +95,6 @@ impl<T: Real> Spectrum<'_, T> {
             }
             -(spread + rank * length.ln()) / 2.0
         };
-        likelihood(noise * noise * self.positive().sum::<f64>() / rank) - likelihood(0.0)
+        likelihood(self.ridge_for_noise(noise)) - likelihood(0.0)
     }
 }

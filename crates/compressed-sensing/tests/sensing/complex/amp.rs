@@ -114,15 +114,10 @@ fn with_noise_it_is_near_basis_pursuit() {
     }
 }
 
-/// A real matrix keeps the parts apart, so a signal of one phase meets no circular noise.
+/// A real matrix keeps the parts apart, so the noise that AMP thresholds is not circular.
 #[test]
-fn a_real_matrix_needs_a_signal_of_many_phases() {
+fn a_real_matrix_makes_it_diverge() {
     let operator = FromReal::new(gaussian_matrix::<f64>(200, 400, 0.0, 1).unwrap());
-    let recover = |x: &[Value]| {
-        let y = measure(&Device::cpu(), &operator, x).unwrap();
-        Amp::default().run_complex(&Device::cpu(), &operator, &y)
-    };
-    let x = sparse(400, 30, 1);
-    assert!(error(&recover(&x).unwrap().signal, &x) < 1e-8);
-    assert_fails(recover(&Vec::from_iter(x.iter().map(|x| x.re.into()))), "use basis pursuit");
+    let y = measure(&Device::cpu(), &operator, &sparse(400, 30, 1)).unwrap();
+    assert_fails(Amp::default().run_complex(&Device::cpu(), &operator, &y), "use basis pursuit");
 }
