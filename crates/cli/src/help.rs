@@ -36,6 +36,10 @@ const EXAMPLES: &[(bool, &str)] = &[
     (true, "recover --matrix A.npy --measurements y.npy --method htp --sparsity 50 -o x.npy"),
     (false, "recover --matrix A.mtx --measurements y.csv --method lasso --lambda-ratio 0.05"),
     (false, "recover --matrix D.npy --measurements patches.npy --method omp --noise-std 0.1"),
+    (
+        false,
+        "recover --kernel blur.npy --measurements stars.png --method lasso --lambda-ratio 0.01",
+    ),
     (false, "denoise noisy.png --lambda 0.1 -o clean.png"),
     (false, "complete ratings.csv -o filled.csv"),
     (true, "sense photo.png --ratio 0.25 -o photo.npz"),

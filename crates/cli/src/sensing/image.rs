@@ -12,7 +12,7 @@ use crate::output::Destination;
 use crate::session::{Common, PictureOrArray, Session};
 use crate::table::{Results, write_array};
 
-const COLOURS: usize = 3;
+pub const COLOURS: usize = 3;
 /// A recovered picture may overshoot black and white by this much at its edges.
 const OVERSHOOT: f64 = 0.1;
 /// What writing a PNG holds for a sample: an `f64`, and two bytes at each stage of the encoding, in

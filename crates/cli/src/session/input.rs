@@ -132,13 +132,29 @@ impl Session<'_> {
 
     /// Reads a PNG picture or else an array, whatever the file's name.
     pub fn read_picture_or_array(&self, path: &Path) -> Result<PictureOrArray> {
+        self.read_picture_or(path, &self.common.text.array_reader())
+    }
+
+    /// The same for an array that may be complex, with other options for text.
+    pub fn read_picture_or_complex(
+        &self,
+        path: &Path,
+        text: &TextOptions,
+    ) -> Result<PictureOrArray> {
+        if Pair::of_input(path).is_some() {
+            return Ok(PictureOrArray::Array(self.read_complex(path)?.0));
+        }
+        self.read_picture_or(path, &text.array_reader().complex(true))
+    }
+
+    fn read_picture_or(&self, path: &Path, reader: &ArrayReader) -> Result<PictureOrArray> {
         let found = self.open(path, |file| {
             let mut start = Vec::new();
             file.take(8).read_to_end(&mut start)?;
             let (is_png, file) = (Picture::is_png(&start), Cursor::new(start).chain(file));
             Ok(match is_png {
                 true => PictureOrArray::Picture(Picture::read(file)?),
-                false => PictureOrArray::Array(self.common.text.array_reader().read(file)?),
+                false => PictureOrArray::Array(reader.read(file)?),
             })
         })?;
         if let PictureOrArray::Array(array) = &found {

@@ -6,6 +6,7 @@ mod centrality_shared_data;
 mod cfl;
 mod communities;
 mod completion;
+mod deconvolving;
 #[cfg(target_os = "linux")]
 mod driver;
 mod graph_answers;

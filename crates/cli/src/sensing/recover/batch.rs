@@ -18,8 +18,6 @@ const FAILURES_EXPLAINED: usize = 10;
 pub struct Batch<N> {
     /// Each signal's. Zeros, which cost a solver nothing, stand in for those that are unusable.
     pub measurements: Vec<Vec<N>>,
-    /// Whether the file has a column for each signal, and is not just a vector.
-    pub is_matrix: bool,
     faults: Vec<(usize, Error)>,
 }
 
@@ -30,18 +28,12 @@ fn overflows<T: Real>(values: &[impl Number<T>]) -> bool {
 }
 
 impl<N> Batch<N> {
-    pub fn new<T: Real>(y: &Array, rows: usize, path: &Path) -> Result<Self>
+    /// The values of the signals alternate in `y`.
+    pub fn new<T: Real>(y: &Array, signals: usize, path: &Path) -> Result<Self>
     where
         N: Number<T>,
     {
         let name = path.display();
-        let (signals, is_matrix) = match *y.shape() {
-            [len, signals] if len == rows && signals > 0 => (signals, true),
-            [len] | [1, len] if len == rows => (1, false),
-            ref shape => bail!(
-                "the measurements {name} have the shape {shape:?}, but the matrix has {rows} rows"
-            ),
-        };
         let mut measurements = columns_of(&N::values_of(y)?, signals)?;
         // Rounding may have made a value infinite, so a complaint is about the value as given.
         let is_finite = |y: &Vec<N>| y.iter().all(|value| value.has_finite_parts());
@@ -64,7 +56,7 @@ impl<N> Batch<N> {
             values.fill(N::zero());
             faults.push((signal, fault));
         }
-        Ok(Self { measurements, is_matrix, faults })
+        Ok(Self { measurements, faults })
     }
 
     /// The measurements of a batch of one.

@@ -1,21 +1,24 @@
 //! `sparsewarp recover`
 
 mod batch;
-mod matrix;
+mod kernel;
+mod layout;
+mod operator;
+mod output;
 mod problem;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::Args;
 use clap::builder::BoolishValueParser;
+use clap::{ArgGroup, Args};
 use compressed_sensing::{Recovery, Stop, check_memory};
-use formats::{Array, StoredArray};
+use formats::Array;
 use ptx_launch::Real;
 use serde_json::{Value, json};
 
 use super::iterative::{Limits, limited, outcome, summarise};
-use super::number::{ArrayOutput, Number};
+use super::number::Number;
 use super::solver::{Method, SolverOptions};
 use super::{bytes_of, run_in};
 use crate::chart::{Chart, Marks, Series};
@@ -23,6 +26,10 @@ use crate::plot::{Plot, PlotOption};
 use crate::session::{Common, Outcome, Session, TextOptions};
 use crate::usage::Usage;
 use batch::{Batch, Failures};
+use kernel::{Kernel, read_values};
+use layout::Layout;
+use operator::Stored;
+use output::Output;
 use problem::Problem;
 
 const LONGEST_PATH: usize = 1_000_000;
@@ -32,18 +39,21 @@ const BYTES_OF_FIGURES: f64 = 1000.0;
 const NOTABLE_MAGNIFICATION: f64 = 20.0;
 
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, group = ArgGroup::new("operator").required(true))]
 pub struct Recover {
     /// The matrix A, real or complex: .npy, .cfl, delimited text or Matrix Market, which may be sparse
-    #[arg(long, value_name = "A")]
-    matrix: PathBuf,
-    /// The measurements y = Ax: a vector, or a column for each signal
+    #[arg(long, value_name = "A", group = "operator")]
+    matrix: Option<PathBuf>,
+    /// Deconvolve: A is the convolution with this signal or picture, with output of the same size
+    #[arg(long, value_name = "FILE", group = "operator")]
+    kernel: Option<PathBuf>,
+    /// The measurements y = Ax: a vector, a column for each signal, or with --kernel a picture
     #[arg(long, value_name = "Y")]
     measurements: PathBuf,
-    /// --header for the measurements, if they differ from the matrix
+    /// --header for the measurements, if they differ from the matrix or the kernel
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     measurements_header: Option<bool>,
-    /// --columns for the measurements, if they differ from the matrix
+    /// --columns for the measurements, if they differ from the matrix or the kernel
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     measurements_columns: Option<Vec<String>>,
     #[command(flatten)]
@@ -72,56 +82,76 @@ impl Recover {
         if let Some(points) = self.path {
             ensure!(points <= LONGEST_PATH, "--path is {points}, but the limit is {LONGEST_PATH}");
         }
-        let (results, plot) = (ArrayOutput::new(common)?, self.plot.open()?);
+        let may_be_png = self.kernel.is_some() && self.path.is_none();
+        let (results, plot) = (Output::new(common, may_be_png)?, self.plot.open()?);
         let session = Session::start(common, common.open_device()?)?;
+        let (a, y) = self.read(&session)?;
+        run_in!(self, common, a.is_f32() && y.is_f32(), session, results, &plot, a, y)
+    }
+
+    fn operator_path(&self) -> &Path {
+        self.matrix.as_deref().or(self.kernel.as_deref()).expect("one of them is required")
+    }
+
+    /// The operator and the measurements.
+    fn read(&self, session: &Session<'_>) -> Result<(Stored, Array)> {
+        let (common, path) = (session.common, self.operator_path());
         let text = TextOptions {
             header: self.measurements_header.or(common.text.header),
             columns: self.measurements_columns.as_ref().unwrap_or(&common.text.columns).clone(),
             ..common.text
         };
-        let a = session.read_complex_matrix(&self.matrix)?;
-        let (y, _) = session.read_complex_as(&self.measurements, &text)?;
-        let is_f32 = y.is_f32() && matches!(&a, StoredArray::Dense(a) if a.is_f32());
-        run_in!(self, common, is_f32, session, &results, &plot, a, y)
+        if self.kernel.is_none() {
+            let a = Stored::Matrix(session.read_complex_matrix(path)?);
+            return Ok((a, session.read_complex_as(&self.measurements, &text)?.0));
+        }
+        let taps = read_values(session, path, &common.text)?;
+        let y = read_values(session, &self.measurements, &text)?;
+        Ok((Stored::Kernel(Kernel::new(common, (taps, path), (&y, &self.measurements))?), y))
     }
 
     fn run_in<T: Real>(
         &self,
         session: Session<'_>,
-        results: &ArrayOutput,
+        mut results: Output,
         plot: &Plot,
-        a: StoredArray,
+        a: Stored,
         y: Array,
     ) -> Result<Outcome> {
-        if y.is_complex() || matches!(&a, StoredArray::Dense(a) if a.is_complex()) {
+        results.suit::<T>(&y)?;
+        let picture = a.picture();
+        if y.is_complex() || a.is_complex() {
             let operator = self.complex_operator::<T>(session.common, a, &y)?;
-            return self.recover(session, results, plot, operator, y);
+            return self.recover(session, &results, plot, operator, y, picture);
         }
         let operator = self.operator::<T>(session.common, a, &y)?;
-        self.recover(session, results, plot, operator, y)
+        self.recover(session, &results, plot, operator, y, picture)
     }
 
     fn recover<T: Real, N: Number<T>>(
         &self,
         mut session: Session<'_>,
-        results: &ArrayOutput,
+        results: &Output,
         plot: &Plot,
         operator: impl Problem<T, Value = N>,
         y: Array,
+        picture: Option<[usize; 2]>,
     ) -> Result<Outcome> {
-        let (rows, columns) = operator.matrix_shape();
-        let batch = Batch::<N>::new(&y, rows, &self.measurements)?;
+        let (common, (rows, columns)) = (session.common, operator.matrix_shape());
+        let layout = Layout::new((rows, columns), picture, y.shape(), &self.measurements)?;
+        let (signals, name) = (layout.signals(), self.measurements.display());
+        let batch = Batch::<N>::new(&y, signals, &self.measurements)?;
         drop(y);
-        let (signals, name) = (batch.measurements.len(), self.measurements.display());
-        session
-            .common
-            .say(format_args!("a {rows}×{columns} matrix, and {rows}×{signals} measurements"));
+        if self.matrix.is_some() {
+            common
+                .say(format_args!("a {rows}×{columns} matrix, and {rows}×{signals} measurements"));
+        }
         ensure!(
             self.path.is_none() || signals == 1,
             "--path takes one signal, but the measurements {name} hold {signals}"
         );
-        let width = self.path.or(batch.is_matrix.then_some(signals));
-        let mut x = self.blank_output::<T, N>(columns, width.unwrap_or(1))?;
+        let layout = Layout { width: self.path.or(layout.width), ..layout };
+        let mut x = self.blank_output::<T, N>(columns, layout.signals())?;
 
         let (found, failures) = self.solve(&mut session, plot, &operator, batch)?;
         for (place, found) in failures.among(&found).enumerate() {
@@ -130,7 +160,7 @@ impl Recover {
                 .zip(found.iter().flat_map(|found| &found.signal))
                 .for_each(|(x, &value)| *x = value);
         }
-        results.write(&Vec::from_iter([columns].into_iter().chain(width)), &x)?;
+        results.write(common, &layout.shape(), &x)?;
         let measure = if found[0].gap.is_some() { "duality gap" } else { "residual" };
         plot.write(measure, || Some(signal_chart(&found[found.len() - 1], found.len())))?;
 

@@ -1,4 +1,4 @@
-//! The matrix of `recover`, which may share its table with the measurements.
+//! The operator of `recover`. A matrix may share its table with the measurements.
 
 use anyhow::Result;
 use compressed_sensing::complex::{self, Complex, FromReal};
@@ -7,10 +7,35 @@ use formats::{Array, StoredArray};
 use ptx_launch::Real;
 
 use super::Recover;
+use super::kernel::Kernel;
 use crate::complex_files::Pair;
 use crate::sensing::number::Number;
 use crate::sensing::{finite_entries, listed_entries, matrix_shape};
 use crate::session::Common;
+
+/// The operator, as it was read.
+pub enum Stored {
+    Matrix(StoredArray),
+    Kernel(Kernel),
+}
+
+impl Stored {
+    pub fn is_f32(&self) -> bool {
+        match self {
+            Self::Matrix(matrix) => matches!(matrix, StoredArray::Dense(array) if array.is_f32()),
+            Self::Kernel(kernel) => kernel.values.is_f32(),
+        }
+    }
+
+    pub fn is_complex(&self) -> bool {
+        matches!(self, Self::Matrix(StoredArray::Dense(array)) if array.is_complex())
+    }
+
+    /// The rows and the columns, if it takes a picture.
+    pub fn picture(&self) -> Option<[usize; 2]> {
+        if let Self::Kernel(kernel) = self { kernel.picture() } else { None }
+    }
+}
 
 /// For each column of `y`, the last column of the matrix that is the same, in ascending order. An
 /// array has no names for its columns, so they are known by their values. Both are row-major.
@@ -30,16 +55,18 @@ impl Recover {
     pub(super) fn operator<T: Real>(
         &self,
         common: &Common,
-        stored: StoredArray,
+        stored: Stored,
         y: &Array,
     ) -> Result<Box<dyn Operator<T>>> {
+        let path = self.operator_path();
         Ok(match stored {
-            StoredArray::Dense(array) => {
+            Stored::Kernel(kernel) => Box::new(kernel.convolution::<T>(path)?),
+            Stored::Matrix(StoredArray::Dense(array)) => {
                 let ([rows, columns], values) = self.dense_values::<T, T>(common, array, y)?;
                 Box::new(DenseMatrix::from_rows(rows, columns, &values)?)
             }
-            StoredArray::Sparse(matrix) => {
-                let entries = finite_entries(listed_entries(&matrix, &self.matrix)?, &self.matrix)?;
+            Stored::Matrix(StoredArray::Sparse(matrix)) => {
+                let entries = finite_entries(listed_entries(&matrix, path)?, path)?;
                 let (rows, columns) = (matrix.rows, matrix.columns);
                 drop(matrix);
                 Box::new(SparseMatrix::from_entries(rows, columns, &entries)?)
@@ -51,11 +78,11 @@ impl Recover {
     pub(super) fn complex_operator<T: Real>(
         &self,
         common: &Common,
-        stored: StoredArray,
+        stored: Stored,
         y: &Array,
     ) -> Result<Box<dyn complex::Operator<T>>> {
         Ok(match stored {
-            StoredArray::Dense(array) if array.is_complex() => {
+            Stored::Matrix(StoredArray::Dense(array)) if array.is_complex() => {
                 let ([rows, columns], values) =
                     self.dense_values::<T, Complex<T>>(common, array, y)?;
                 Box::new(complex::DenseMatrix::from_rows(rows, columns, &values)?)
@@ -73,10 +100,10 @@ impl Recover {
     ) -> Result<([usize; 2], Vec<N>)> {
         let [rows, columns] = match *array.shape() {
             // BART's header does not tell one column from a vector.
-            [rows] if Pair::of_input(&self.matrix).is_some() => [rows, 1],
-            _ => matrix_shape(&array, &self.matrix)?,
+            [rows] if Pair::of_input(self.operator_path()).is_some() => [rows, 1],
+            _ => matrix_shape(&array, self.operator_path())?,
         };
-        let mut values = N::finite_values_of(&array, "matrix", &self.matrix)?;
+        let mut values = N::finite_values_of(&array, "matrix", self.operator_path())?;
         drop(array);
         let left_out = self.columns_to_leave_out(common, (&values, rows), y)?;
         if !left_out.is_empty() {
@@ -88,7 +115,7 @@ impl Recover {
 
     fn is_one_file(&self) -> bool {
         let [matrix, measurements] =
-            [&self.matrix, &self.measurements].map(|path| path.canonicalize().ok());
+            [self.operator_path(), &self.measurements].map(|path| path.canonicalize().ok());
         matrix.is_some() && matrix == measurements
     }
 
