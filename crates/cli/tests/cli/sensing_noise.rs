@@ -1,8 +1,9 @@
 //! `sense` and `reconstruct`, with noise.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use formats::{Array, read_npz, write_npz};
+use formats::{Array, Picture, read_npz, write_npz};
 
+use crate::sensing::SAMPLES;
 use crate::sensing_pictures::with_picture;
 use crate::{DEVICES, Folder};
 
@@ -67,6 +68,23 @@ fn a_bound_holds_over_all_colours_and_beats_an_exact_fit() {
     assert!(psnr("") > exact + 3.0 && psnr("--lambda 0.1") > exact + 3.0);
     assert_eq!(folder.json("r.json")["lambda"], 0.1);
     assert!(psnr("--prior haar --shifts 4") > psnr("--prior haar") + 0.5);
+}
+
+/// Its many coefficients leave each LASSO solve's residual less certain than a drawing's do.
+#[test]
+fn wavelets_meet_the_bound_on_a_photograph() {
+    let file = std::fs::File::open(format!("{SAMPLES}/camera.png")).unwrap();
+    let (folder, whole) = (Folder::with(&[]), Picture::read(file).unwrap());
+    let thinned = (0..128 * 128).map(|i| whole.planes()[0][i / 128 * 2048 + i % 128 * 4] as f32);
+    folder.write_array("in.npy", &Array::new(&[128, 128], thinned.collect()).unwrap());
+    folder.run("sense in.npy --ratio 0.25 --noise-std 0.05 -o s.npz").succeeds();
+    let y = stored(&folder, "s.npz", "measurements").unwrap();
+    for options in ["--prior haar", "--prior wavelet --shifts 1"] {
+        let report = reconstruct(&folder, options);
+        let [residual, bound] = ["residual", "noise"].map(|key| report[key].as_f64().unwrap());
+        let share = residual * distance(&y, &vec![0.0; y.len()]) / bound;
+        assert!((0.95..=1.0).contains(&share), "{options}: {share}");
+    }
 }
 
 #[test]

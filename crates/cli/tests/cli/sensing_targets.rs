@@ -146,6 +146,13 @@ fn where_amp_fails(seed: u64) {
     }
 }
 
+/// Against the PSNR of plain NumPy solvers, run to their end on the same measurements.
+fn noisy_photograph(options: &str, plain: f64) {
+    let (folder, picture) = (Folder::with(&[]), format!("{SAMPLES}/camera.png"));
+    assert!(psnr(&folder, &picture, "--ratio 0.25 --noise-std 0.1", options) >= plain - 0.2);
+    assert!(folder.json("r.json")["converged"] == true || options.contains("--tolerance 0"));
+}
+
 #[test]
 fn phase_transitions_are_near_their_theory() {
     let [easy, _, hard] = amp_successes("--columns 400 --trials 5", "0.6,1,1.3");
@@ -206,6 +213,16 @@ mod in_full {
     fn completion_and_vamp_on_five_seeds() {
         (0..5).for_each(completion);
         (0..5).for_each(where_amp_fails);
+    }
+
+    #[test]
+    #[ignore = "slow: cargo xtask targets"]
+    fn noisy_pictures() {
+        noisy_photograph("", 26.04);
+        noisy_photograph("--tolerance 0 --max-iterations 2000", 26.04);
+        noisy_photograph("--lambda 0.05", 26.19);
+        noisy_photograph("--prior wavelet --shifts 1", 22.85);
+        noisy_photograph("--prior haar --lambda 0.1", 23.03);
     }
 
     #[test]

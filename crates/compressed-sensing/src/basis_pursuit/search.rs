@@ -7,7 +7,7 @@ use crate::Recovery;
 use crate::error::Result;
 use crate::lasso::{Penalty, Task};
 use crate::solver::{Patience, Scaled, rounding};
-use crate::vector::norm;
+use crate::vector::{dot, norm};
 
 /// λ falls by this factor from one solve to the next, and by its square below [`least_ratio`].
 const SHRINK: f64 = 0.1;
@@ -40,6 +40,8 @@ pub(super) struct Search<'a, T> {
     previous: [f64; 2],
     /// The signal that is within the bound and nearest to it.
     within: Option<Recovery<T>>,
+    /// Whether the rest of the way to the bound could gain it no more than the gap allows.
+    is_near_enough: bool,
     pub iterations: usize,
     solves: usize,
     patience: Patience<1>,
@@ -76,6 +78,7 @@ impl<'a, T: Real> Search<'a, T> {
             bracket: [0.0, 1.0],
             previous: [1.0, 1.0],
             within: None,
+            is_near_enough: false,
             iterations: 0,
             solves: 0,
             patience: Patience::new(PATIENCE),
@@ -125,7 +128,18 @@ impl<'a, T: Real> Search<'a, T> {
         }
         if residual <= self.noise && self.within.as_ref().is_none_or(|old| old.residual < residual)
         {
+            // At a solution, λ‖x‖₁ is the residual's product with Ax.
+            let penalty = dot(&misfit, self.y) - residual.powi(2);
+            let unused = (self.noise.powi(2) - residual.powi(2)) / 2.0;
+            self.is_near_enough =
+                found.stop.is_converged() && unused <= self.gap_tolerance() * penalty;
             self.within = Some(found.clone());
+        }
+        // A gap leaves the residual uncertain, so the secants may never come nearer than this.
+        let is_circling = (residual - aim).abs() > (self.previous[1] - aim).abs() / 2.0;
+        if let Some(near) = self.within.take_if(|_| self.is_near_enough && is_circling) {
+            self.finish(near, Stop::Converged);
+            return Ok(());
         }
         if self.iterations >= max_iterations || found.stop == Stop::IterationLimit {
             self.finish(found, Stop::IterationLimit);

@@ -39,14 +39,10 @@ pub struct Wavelets {
     pub shifts: usize,
 }
 
-/// The shift of this number, down and across. Those in a row differ at every level.
+/// The shift of this number, down and across. Odd steps move the grid of every level, and no two
+/// numbers below [`MOST_SHIFTS`] give the same.
 fn offsets(number: usize) -> [usize; 2] {
-    match std::env::var("SH").as_deref() {
-        Ok("a") => [number, number],
-        Ok("b") => [13 * number, 21 * number + number / 2],
-        _ => [13 * number, 21 * number + number / PERIOD],
-    }
-    .map(|offset| offset % PERIOD)
+    [13 * number, 21 * number + number / PERIOD].map(|offset| offset % PERIOD)
 }
 
 /// Makes `all` the record of one more solve: the iterations add up, and the worst figures stand.

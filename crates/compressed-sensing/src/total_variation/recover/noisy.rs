@@ -52,8 +52,7 @@ impl<'a, T: Real> Noisy<'a, T> {
         };
         ensure(value >= 0.0, format_args!("{name} is {value}, but must be 0 or more"))?;
         let (rows, columns) = operator.shape();
-        let step = std::env::var("TAU").map_or(PRIMAL_STEP, |tau| tau.parse().unwrap());
-        let tuning = Tuning::new(shape, step / (rows.min(columns) as f64).sqrt());
+        let tuning = Tuning::new(shape, PRIMAL_STEP / (rows.min(columns) as f64).sqrt());
         let (mean, scaled) = Mean::new(device, operator)?;
         let tolerance = limits.tolerance.unwrap_or(TOLERANCE);
         Ok(Self { device, limits, tolerance, misfit, tuning, mean, scaled })
