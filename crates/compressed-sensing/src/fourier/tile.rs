@@ -56,6 +56,12 @@ impl<'k, 'a, T: Real> Tile<'k, 'a, T> {
         self.plan.slots.load(point)
     }
 
+    /// What to ask [`slot`](Self::slot) for in a point's place, if `is_wanted`, so that the even
+    /// points come first, and the odd ones backwards after them.
+    pub fn evens_first(self, is_wanted: Val<'k, bool>, point: Val<'k, u32>) -> Val<'k, u32> {
+        is_wanted.select(point + self.plan.len, point)
+    }
+
     /// Gives the values of `cells` to `change`, and puts back what it returns.
     pub fn update(
         self,

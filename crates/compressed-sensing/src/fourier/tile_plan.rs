@@ -45,7 +45,9 @@ parameters! {
         line_bits: u32,
         /// [`RADIX_BITS`] for each pass, lowest first.
         radices: u64,
-        /// Where each point must be put for the spectrum to come out in order.
+        /// Where each point must be put for the spectrum to come out in order. After those `len`
+        /// entries come those for a line that is to have its even points first, and its odd points
+        /// backwards after them: neighbouring threads then still read neighbouring entries.
         slots: &'a Buffer<u32>,
         /// The pass that merges transforms of d points turns point p of the j-th by entry
         /// j·d + p. After those `len` entries come the roots of each radix that is not unrolled.
@@ -85,7 +87,9 @@ impl<T: Real> TilePlan<T> {
     fn with_least_lines(gpu: &Gpu, len: u32, lines: u32, least: u32) -> Result<Self> {
         assert!(Self::takes(len), "a tile cannot take lines of {len} points");
         let radices = radices(len).unwrap_or_default();
-        let slots: Vec<u32> = (0..len).map(|point| reverse_digits(point, &radices)).collect();
+        let evens_first = (0..len).map(|i| if i % 2 == 0 { i / 2 } else { len - 1 - i / 2 });
+        let points = (0..len).chain(evens_first);
+        let slots: Vec<u32> = points.map(|point| reverse_digits(point, &radices)).collect();
         let packed =
             radices.iter().rfold(0, |later, &radix| later << RADIX_BITS | u64::from(radix));
         Ok(Self {

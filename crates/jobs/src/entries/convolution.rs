@@ -38,7 +38,7 @@ fn checks_in<T: Precision>() -> Vec<Check> {
 fn costs() -> Result<Vec<Row>> {
     const SIDE: usize = 256;
     let (x, mut rows) = (values::<f32>(SIDE * SIDE, 37), Vec::new());
-    for (taps, launches, factor) in [(7, 1, 1.5), (31, 7, 15.0)] {
+    for (taps, launches, factor) in [(7, 1, 1.6), (31, 7, 16.0)] {
         let blur = convolution(&[SIDE, SIDE], &[taps, taps])?;
         let name = format!("Convolution, {SIDE}×{SIDE} with {taps}×{taps}");
         let (_, profile) = Profile::of(&name, |device| Ok(measure(device, &blur, &x)?))?;

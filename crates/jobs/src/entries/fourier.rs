@@ -5,7 +5,7 @@ use compressed_sensing::complex::{self, Fourier};
 use compressed_sensing::generate::{random_positions, random_signs};
 use compressed_sensing::{Operator, Real};
 
-use super::transforms::{COSTED_SHAPES, both_products, dearest_axis};
+use super::transforms::{COSTED_SHAPES, both_products, sectors_by_axes};
 use crate::costs::{Cost, Row};
 use crate::inputs::signals::multiply;
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload, answer};
@@ -41,7 +41,7 @@ fn checks_in<T: Precision>() -> Vec<Check> {
 fn axis_costs() -> Result<Vec<Row>> {
     let row = |shape| {
         let transform = Fourier::new(shape)?.centred();
-        dearest_axis("Centred complex Fourier transform", shape, interleaved(&transform)?)
+        sectors_by_axes("Centred complex Fourier transform", shape, interleaved(&transform)?)
     };
     COSTED_SHAPES.into_iter().map(row).collect()
 }

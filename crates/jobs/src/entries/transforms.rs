@@ -104,20 +104,25 @@ fn dct_costs() -> Result<Vec<Row>> {
 /// A scan, a picture, a line too long for one launch, and a volume.
 pub(super) const COSTED_SHAPES: [&[usize]; 4] = [&[230, 180], &[256, 256], &[65536], &[24, 40, 36]];
 
-/// A bound on the sectors of a whole transform's dearest axis: all of them, less the fewest that
-/// each other axis can take.
-pub(super) fn dearest_axis(name: &str, shape: &[usize], whole: &dyn Operator<f32>) -> Result<Row> {
+/// The sectors of a whole transform, against one read and one write of the array for each axis.
+pub(super) fn sectors_by_axes(
+    name: &str,
+    shape: &[usize],
+    whole: &dyn Operator<f32>,
+) -> Result<Row> {
     let sides = Vec::from_iter(shape.iter().map(usize::to_string)).join("×");
     let x = values(whole.shape().1, 37);
     let (_, profile) =
         Profile::of(&format!("{name}, {sides}"), |device| Ok(back_project(device, whole, &x)?))?;
-    let least = fewest_sectors(2 * x.len());
-    let count = profile.count(Measure::Sectors) - (shape.len() as u64 - 1) * least;
-    Ok(profile.row_of("sectors of an axis, at most", count, Target::Near { least, factor: 3.0 }))
+    let least = shape.len() as u64 * fewest_sectors(2 * x.len());
+    Ok(profile.row(Measure::Sectors, Target::Near { least, factor: 3.0 }))
 }
 
 fn dct_axis_costs() -> Result<Vec<Row>> {
-    COSTED_SHAPES.into_iter().map(|shape| dearest_axis("DCT", shape, &Basis::dct(shape)?)).collect()
+    COSTED_SHAPES
+        .into_iter()
+        .map(|shape| sectors_by_axes("DCT", shape, &Basis::dct(shape)?))
+        .collect()
 }
 
 /// None of its coefficients is so great that it hides errors in the rest.

@@ -95,7 +95,7 @@ impl<T: Real> Kernel for CosineLines<'_, T> {
         tile.load(
             (p.input, from),
             unswapped,
-            |i| forward.select(makhoul(i, len), i),
+            |i| tile.evens_first(forward, i),
             |position, value| flip(p.signs, forward, position, value),
         );
         k.when(adjoint, || {

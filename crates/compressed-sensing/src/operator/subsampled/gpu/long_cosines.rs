@@ -92,11 +92,16 @@ impl<T: Real> Kernel for MergeCosines<'_, T> {
             let weight = twisting.select(T::one(), weight);
             Complex { re: re * weight, im: im * weight }
         };
-        let place = |twisting: Val<'k, bool>, point| twisting.select(makhoul(point, len), point);
+        let place = |point| adjoint.select(makhoul(point, len), point);
 
-        tile.load((p.input, partners(adjoint)), unswapped, |i| place(forward, i), |_, value| value);
+        tile.load(
+            (p.input, partners(adjoint)),
+            unswapped,
+            |i| tile.evens_first(forward, i),
+            |_, value| value,
+        );
         tile.for_each(len, |line, point| {
-            let cell = tile.cell(line, tile.slot(place(forward, point)));
+            let cell = tile.cell(line, tile.slot(tile.evens_first(forward, point)));
             tile.update(&[cell], |values| {
                 let turned = values[0].conjugate_if(forward) * factor(forward, line, point);
                 vec![turned.conjugate_if(forward & (point % 2).ne(0))]
@@ -104,16 +109,11 @@ impl<T: Real> Kernel for MergeCosines<'_, T> {
         });
         tile.transform();
         tile.for_each(len, |line, point| {
-            tile.update(&[tile.cell(line, place(adjoint, point))], |values| {
+            tile.update(&[tile.cell(line, place(point))], |values| {
                 let value = values[0].conjugate_if(adjoint & (point % 2).ne(0));
                 vec![(value * factor(adjoint, line, point)).conjugate_if(forward)]
             });
         });
-        tile.store(
-            (p.output, partners(forward)),
-            unswapped,
-            |i| place(adjoint, i),
-            |_, value| value,
-        );
+        tile.store((p.output, partners(forward)), unswapped, place, |_, value| value);
     }
 }
