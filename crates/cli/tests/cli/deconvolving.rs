@@ -27,7 +27,7 @@ fn line(kernel: &str, y: &str, options: &str) -> String {
 fn assert_holds(folder: &Folder, shape: &[usize], values: &[f64]) {
     let found = folder.array("x.npy");
     assert_eq!(found.shape(), shape);
-    assert_abs_diff_eq!(found.to_vec::<f64>()[..], values, epsilon = 1e-4);
+    assert_abs_diff_eq!(found.to_vec::<f64>()[..], values[..], epsilon = 1e-4);
 }
 
 #[test]

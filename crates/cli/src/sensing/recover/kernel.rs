@@ -42,8 +42,8 @@ impl Kernel {
     ) -> Result<Self> {
         let (name, y_name, y_shape) = (path.display(), y.1.display(), y.0.shape());
         let [rows, columns] = match *values.shape() {
-            [len @ 1..] => [len, 1],
-            [rows @ 1.., columns @ 1..] => [rows, columns],
+            [len @ (1..)] => [len, 1],
+            [rows @ (1..), columns @ (1..)] => [rows, columns],
             ref shape => bail!(
                 "the kernel {name} has the shape {shape:?}, but must be a signal or a grey picture"
             ),
@@ -53,15 +53,15 @@ impl Kernel {
             "the kernel {name} is complex, but must be real"
         );
         let (shape, signal_shape) = match *y_shape {
-            [len @ 1..] | [len @ 1.., 1] | [1, len @ 1..] => {
+            [len @ (1..)] | [len @ (1..), 1] | [1, len @ (1..)] => {
                 ensure!(
                     rows == 1 || columns == 1,
                     "the kernel {name} is {rows}×{columns}, but the measurements {y_name} are one signal, which needs one row or column"
                 );
                 (vec![rows * columns], vec![len])
             }
-            [len @ 1.., 1..] if columns == 1 => (vec![rows], vec![len]),
-            [height @ 1.., width @ 1..] | [height @ 1.., width @ 1.., COLOURS] => {
+            [len @ (1..), (1..)] if columns == 1 => (vec![rows], vec![len]),
+            [height @ (1..), width @ (1..)] | [height @ (1..), width @ (1..), COLOURS] => {
                 (vec![rows, columns], vec![height, width])
             }
             _ => bail!(
