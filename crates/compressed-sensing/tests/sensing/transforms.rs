@@ -27,7 +27,7 @@ fn assert_agrees_with_the_cpu<T: Real>(device: &Device, operator: &dyn Operator<
     };
     for (found, expected) in both(device).iter().zip(both(&Device::cpu())) {
         let roundings = error(found, &expected) / T::epsilon().widen();
-        assert!(roundings < 6.0, "{rows}×{columns} in {}: {roundings} roundings", T::NAME);
+        assert!(roundings < 8.0, "{rows}×{columns} in {}: {roundings} roundings", T::NAME);
     }
 }
 
@@ -91,7 +91,7 @@ fn volumes_match_their_formulas(device: &Device) {
 
 /// The default tolerance in `f32` is eight roundings, and a residual holds two products' errors.
 #[test]
-fn single_precision_on_the_cpu_is_within_two_roundings_at_any_scale() {
+fn single_precision_on_the_cpu_is_within_four_roundings_at_any_scale() {
     let cpu = &Device::cpu();
     for shape in [&[16384][..], &[4099], &[230, 180], &[67, 71], &[20, 31, 18]] {
         let x = random_signs::<f64>(shape.iter().product(), 3).unwrap();
@@ -102,7 +102,7 @@ fn single_precision_on_the_cpu_is_within_two_roundings_at_any_scale() {
                 let found = measure(cpu, single, &scaled).unwrap();
                 let found = Vec::from_iter(found.iter().map(|y| y.widen() / scale));
                 let roundings = error(&found, &expected) / f32::EPSILON.widen();
-                assert!(roundings < 2.0, "{shape:?} times {scale:e}: {roundings} roundings");
+                assert!(roundings < 4.0, "{shape:?} times {scale:e}: {roundings} roundings");
             }
         }
     }

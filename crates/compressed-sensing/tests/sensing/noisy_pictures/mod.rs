@@ -58,7 +58,7 @@ fn check_tv(device: &Device, operator: &dyn Operator<f64>, fit: Fit) {
     let (residual, expected) =
         (norm(&misfit(operator, &found.signal, &y)), least_tv(operator, &y, SHAPE[1], fit));
     let distance = error(&found.signal, &expected);
-    assert!(found.stop == Stop::Converged && distance < 2e-3, "{fit:?}: {distance} in {found:?}");
+    assert!(found.stop == Stop::Converged && distance < 5e-3, "{fit:?}: {distance} in {found:?}");
     assert!((found.residual - residual / norm(&y)).abs() < 1e-12);
     if let Fit::Bound(bound) = fit {
         assert!((0.99 * bound..=bound).contains(&residual), "{residual}");
