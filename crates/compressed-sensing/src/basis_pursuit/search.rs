@@ -233,6 +233,11 @@ impl<'a, T: Real> Search<'a, T> {
         let secant = (self.ratio.powi(2) + slope * (aim.powi(2) - residual.powi(2))).sqrt();
         let cautious = if low > 0.0 { (low * high).sqrt() } else { self.shrunk(high) };
         self.previous = [self.ratio, residual];
-        self.ratio = if low < secant && secant < high { secant } else { cautious }.max(self.floor);
+        let next = if low < secant && secant < high { secant } else { cautious };
+        // The residual changes no faster than λ, so the goal is at least this far. That overrules a
+        // bracket which inexact solves have put on the wrong side of it.
+        let nearest = (self.ratio * aim / residual).min(1.0);
+        self.ratio =
+            if residual > aim { next.min(nearest) } else { next.max(nearest) }.max(self.floor);
     }
 }
