@@ -42,6 +42,8 @@ pub(super) struct Search<'a, T> {
     within: Option<Recovery<T>>,
     /// Whether the rest of the way to the bound could gain it no more than the gap allows.
     is_near_enough: bool,
+    /// The share of the gap's tolerance that a solve gets.
+    strictness: f64,
     pub iterations: usize,
     solves: usize,
     patience: Patience<1>,
@@ -79,6 +81,7 @@ impl<'a, T: Real> Search<'a, T> {
             previous: [1.0, 1.0],
             within: None,
             is_near_enough: false,
+            strictness: 1.0,
             iterations: 0,
             solves: 0,
             patience: Patience::new(PATIENCE),
@@ -87,9 +90,13 @@ impl<'a, T: Real> Search<'a, T> {
         }
     }
 
+    /// The least gap that rounding lets a solve show.
+    fn least_gap(&self) -> f64 {
+        8.0 * rounding::<T>() / self.ratio.max(least_ratio::<T>())
+    }
+
     fn gap_tolerance(&self) -> f64 {
-        let hidden = 8.0 * rounding::<T>() / self.ratio.max(least_ratio::<T>());
-        (100.0 * self.tolerance).min(0.05).max(hidden)
+        (100.0 * self.tolerance).min(0.05).max(self.least_gap())
     }
 
     pub fn task(&self) -> Task<'_, T> {
@@ -97,7 +104,8 @@ impl<'a, T: Real> Search<'a, T> {
             .lambda_max
             .map_or(Penalty::Ratio(self.ratio), |most| Penalty::Lambda(self.ratio * most));
         let start = self.lambda_max.map(|_| &self.signal[..]);
-        Task { y: &self.target, penalty, start, tolerance: self.gap_tolerance() }
+        let tolerance = (self.strictness * self.gap_tolerance()).max(self.least_gap());
+        Task { y: &self.target, penalty, start, tolerance }
     }
 
     /// Takes a solve's result and its product with A. It sets the outcome, or else the next task.
@@ -135,11 +143,14 @@ impl<'a, T: Real> Search<'a, T> {
                 found.stop.is_converged() && unused <= self.gap_tolerance() * penalty;
             self.within = Some(found.clone());
         }
-        // A gap leaves the residual uncertain, so the secants may never come nearer than this.
+        // A gap leaves the residual uncertain, and secants then circle round their aim.
         let is_circling = (residual - aim).abs() > (self.previous[1] - aim).abs() / 2.0;
         if let Some(near) = self.within.take_if(|_| self.is_near_enough && is_circling) {
             self.finish(near, Stop::Converged);
             return Ok(());
+        }
+        if is_circling && self.within.is_some() {
+            self.strictness /= 2.0;
         }
         if self.iterations >= max_iterations || found.stop == Stop::IterationLimit {
             self.finish(found, Stop::IterationLimit);
