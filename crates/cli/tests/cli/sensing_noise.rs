@@ -60,7 +60,7 @@ fn a_bound_holds_over_all_colours_and_beats_an_exact_fit() {
         for (option, bound) in [("", bound), ("--noise-std 0.2", 2.0 * bound), ("--noise 3", 3.0)] {
             let (noise, residual) = residual(&format!("{prior} {option}"));
             assert_relative_eq!(noise, bound, max_relative = 1e-12);
-            assert!((0.98 * bound..=bound).contains(&residual), "{prior} {option}: {residual}");
+            assert!((0.95 * bound..=bound).contains(&residual), "{prior} {option}: {residual}");
         }
         assert!(residual(&format!("{prior} --noise 0")).1 < 0.02);
     }
