@@ -39,7 +39,10 @@ fn checks_in<T: Precision>() -> Vec<Check> {
             STOPPED_EARLY,
             [40, 24, 2, 2],
             |device, matrix, batch| {
-                Vamp::default().tolerance(1e-4).max_iterations(33).run_batch(device, matrix, batch)
+                // The CPU may settle between a GPU's looks, by a step that `f64` would show.
+                let tolerance = if size_of::<T>() == 4 { 1e-4 } else { 1e-10 };
+                let vamp = Vamp::default().tolerance(tolerance).max_iterations(33);
+                vamp.run_batch(device, matrix, batch)
             },
         ),
         // So much damping makes it settle while the residual is large, and so its step decides.
