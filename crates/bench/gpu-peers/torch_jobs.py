@@ -25,6 +25,7 @@ from torch import Tensor
 
 import graphs
 import matrices
+import mri
 import signals
 
 Call = Callable[[Tensor], Tensor]
@@ -45,6 +46,7 @@ JOBS: dict[str, Callable[..., Call]] = {
     "dct": signals.dct,
     "fourier": signals.fourier,
     "denoise": signals.denoise,
+    "mri": mri.sense,
 }
 
 

@@ -39,6 +39,8 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "complete ratings.csv -o filled.csv"),
     (true, "sense photo.png --ratio 0.25 -o photo.npz"),
     (true, "reconstruct photo.npz --reference photo.png -o recovered.png"),
+    (true, "mri kspace.npy -o image.png"),
+    (false, "mri kspace.cfl --maps maps.cfl --prior tv --reference truth.cfl -o image.cfl"),
     (false, "phase --method amp --plot phase.svg"),
     (false, "threshold x.npy --keep 100 -o sparse.npy"),
     (false, "generate kronecker --scale 20 --weighted -o graph.txt"),

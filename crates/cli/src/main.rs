@@ -87,6 +87,8 @@ enum Command {
     Sense(sensing::Sense),
     /// Recover a picture from the measurements that `sense` took
     Reconstruct(sensing::Reconstruct),
+    /// Reconstruct an image from an undersampled MRI scan with several coils
+    Mri(sensing::Mri),
     /// Measure how sparse a signal must be for a solver to recover it
     Phase(sensing::Phase),
     /// Make seeded inputs
@@ -153,6 +155,7 @@ fn run() -> anyhow::Result<Outcome> {
         Command::Complete(command) => command.run(&common),
         Command::Sense(command) => command.run(&common),
         Command::Reconstruct(command) => command.run(&common),
+        Command::Mri(command) => command.run(&common),
         Command::Phase(command) => command.run(&common),
         Command::Generate(command) => command.run(&common),
         Command::Devices => machine::devices(&common),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use compressed_sensing::generate::SparseProblem;
+use compressed_sensing::generate::{ScanProblem, SparseProblem};
 use graphalg::Graph;
 
 /// What a job computes, in `f32`. Graphs are undirected, except for Floyd-Warshall.
@@ -39,6 +39,9 @@ pub enum Task {
     SoftThreshold(Rc<[f32]>, f32),
     /// A square picture, after this many iterations of total variation denoising with this λ.
     Denoise(Rc<[f32]>, usize, f64),
+    /// The real and imaginary parts of a square slice, after this many iterations of SENSE with
+    /// wavelets and this λ. The side is a multiple of 16.
+    Mri(Rc<ScanProblem<f32>>, usize, f64),
 }
 
 impl Task {

@@ -17,7 +17,7 @@ const COLOURS: usize = 3;
 const OVERSHOOT: f64 = 0.1;
 /// What writing a PNG holds for a sample: an `f64`, and two bytes at each stage of the encoding, in
 /// buffers that may be half empty.
-const BYTES_TO_ENCODE: f64 = 18.0;
+pub const BYTES_TO_ENCODE: f64 = 18.0;
 
 /// One grey plane, or three coloured ones.
 pub struct Image {

@@ -16,6 +16,8 @@ mod line_options;
 mod machine;
 #[cfg(unix)]
 mod manual;
+mod mri;
+mod mri_targets;
 mod output;
 mod peeling;
 mod recommending;

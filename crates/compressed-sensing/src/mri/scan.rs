@@ -43,7 +43,7 @@ pub(super) fn check_samples<T: Real>(
     let complaint =
         format_args!("{name} should have {expected} values for the shape {shape:?}, not {len}");
     ensure(len == expected, complaint)?;
-    let Some(position) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    let Some(position) = values.iter().position(|value| !is_finite(value)) else { return Ok(()) };
     let index = [0, 1, 2, 3].map(|axis| {
         let stride: usize = shape[axis + 1..].iter().product();
         position / stride % shape[axis]
@@ -51,4 +51,8 @@ pub(super) fn check_samples<T: Real>(
     let Complex { re, im } = values[position];
     let part = if re.is_finite() { im } else { re };
     Err(Error::Invalid(format!("there is {part} at index {index:?} of {name}")))
+}
+
+pub(super) fn is_finite<T: Real>(value: &Complex<T>) -> bool {
+    value.re.is_finite() && value.im.is_finite()
 }

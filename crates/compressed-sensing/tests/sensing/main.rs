@@ -9,6 +9,8 @@ mod named;
 mod operators;
 mod products;
 mod pursuits;
+mod sense;
+mod sense_oracle;
 mod signatures;
 mod solvers;
 mod soundness;

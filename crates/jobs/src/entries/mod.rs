@@ -13,6 +13,7 @@ mod degrees;
 mod iht;
 mod lasso;
 mod leiden;
+mod mri;
 mod order;
 mod pagerank;
 mod personalized;
@@ -78,5 +79,6 @@ pub static ENTRIES: &[Entry] = &[
     vamp::ENTRY,
     lasso::ENTRY,
     total_variation::ENTRY,
+    mri::ENTRY,
     completion::ENTRY,
 ];

@@ -1,4 +1,4 @@
-//! Fast transforms: the DCT, the Fourier transform and the Haar basis.
+//! Fast transforms: the DCT, the Fourier transform and wavelets.
 
 use std::rc::Rc;
 
@@ -68,6 +68,9 @@ fn checks_in<T: Precision>() -> Vec<Check> {
         fourier("fourier of primes", &[7 * 11, 67]),
         fourier("fourier of a long line", &[2 * 1080, 2]),
         batch_check("haar basis", || Ok(Basis::<T>::haar(&[61, 37], 4)?)),
+        batch_check("shifted daubechies basis", || {
+            Ok(Basis::<T>::daubechies(&[21, 38], 4, 5)?.shifted(&[5, 11])?)
+        }),
     ]
 }
 

@@ -17,7 +17,7 @@ use crate::error::{Result, ensure, length};
 use crate::fourier::root;
 use crate::memory::{at_once, bytes_of, check_memory};
 use crate::mri::Scan;
-use crate::mri::scan::check_samples;
+use crate::mri::scan::{check_samples, is_finite};
 use crate::shape::Shape;
 use crate::vector::norm;
 
@@ -193,7 +193,7 @@ impl<'a, T: Real> Problem<'a, T> {
         let (start, unit) =
             (image.len(), self.typical_sample(slice) * inverse(self.units[slice].peak));
         image.extend(picture.iter().map(|&value| narrowed::<T>(widened(value) * unit)));
-        match image[start..].iter().all(|value| value.is_finite()) {
+        match image[start..].iter().all(is_finite) {
             true => Ok(()),
             false => Err(Error::Invalid(format!("slice {slice} is too bright for {}", T::NAME))),
         }

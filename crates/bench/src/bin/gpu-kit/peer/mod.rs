@@ -15,10 +15,11 @@ use crate::child::{Child, Reply};
 use crate::subject::{Solved, Subject};
 
 /// The first is the program.
-const SCRIPTS: [(&str, &str); 4] = [
+const SCRIPTS: [(&str, &str); 5] = [
     ("torch_jobs.py", include_str!("../../../../gpu-peers/torch_jobs.py")),
     ("graphs.py", include_str!("../../../../gpu-peers/graphs.py")),
     ("matrices.py", include_str!("../../../../gpu-peers/matrices.py")),
+    ("mri.py", include_str!("../../../../gpu-peers/mri.py")),
     ("signals.py", include_str!("../../../../gpu-peers/signals.py")),
 ];
 /// In a run of the whole kit, the step's own limit comes first.

@@ -103,6 +103,13 @@ pub fn for_task(folder: &Path, task: &Task) -> Result<Value> {
             let settings = json!({"side": side, "iterations": iterations, "weight": weight});
             request("denoise", json!({}), picture, settings)
         }
+        Task::Mri(problem, iterations, weight) => {
+            // Sparsewarp uploads the maps for each call too.
+            let input = [problem.scan.samples(), &problem.maps].concat();
+            let side = problem.image.len().isqrt();
+            let settings = json!({"side": side, "iterations": iterations, "weight": weight});
+            request("mri", json!({}), bytemuck::cast_slice(&input), settings)
+        }
         Task::Components(_) | Task::Reach(_) => bail!("PyTorch has no such job"),
     }
 }
