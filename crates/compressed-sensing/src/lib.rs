@@ -68,8 +68,8 @@ pub use lasso::Lasso;
 #[doc(hidden)]
 pub use memory::check_memory;
 pub use operator::{
-    Basis, Composed, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled, back_project,
-    measure,
+    Basis, Composed, Convolution, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 #[doc(hidden)]
 pub use precompiled::precompiled;
@@ -98,8 +98,10 @@ pub fn kernels() -> Vec<KernelInfo> {
             amp::kernels::<T>(),
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
+            lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
             mri::sense_kernels::<T>(),
         ];
         groups.concat()

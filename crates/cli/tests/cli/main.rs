@@ -20,13 +20,17 @@ mod mri;
 mod mri_targets;
 mod output;
 mod peeling;
+mod phantom_scan;
 mod recommending;
 mod recovering;
+mod recovering_complex;
+mod recovering_noise;
 mod released;
 mod routes;
 mod sensing;
 #[cfg(target_os = "linux")]
 mod sensing_memory;
+mod sensing_noise;
 mod sensing_pictures;
 mod sensing_shared_data;
 mod sensing_targets;

@@ -34,7 +34,8 @@ fn coils_last(values: &[Value], coils: usize) -> Vec<Value> {
 }
 
 fn phantom() -> (Folder, ScanProblem<f32>) {
-    let (folder, problem) = (Folder::with(&[]), ScanProblem::new(ROWS, COLUMNS, COILS, 2.0, 1).unwrap());
+    let (folder, problem) =
+        (Folder::with(&[]), ScanProblem::new(ROWS, COLUMNS, COILS, 2.0, 1).unwrap());
     folder.write_scan("k.npy", &[COILS, ROWS, COLUMNS], problem.scan.samples());
     folder.write_scan("maps.npy", &[COILS, ROWS, COLUMNS], &problem.maps);
     folder.write_scan("truth.npy", &[ROWS, COLUMNS], &problem.image);
@@ -51,12 +52,16 @@ fn each_prior_beats_zero_filling_and_reports_its_errors() {
     let nrmse = |options: &str| {
         let line = format!("mri k.npy --reference truth.npy -o x.npy --report r.json {options}");
         folder.run(&line).ends(0, "36×41 from 4 coils");
-        ["nrmse", "magnitude_nrmse", "lambda"].map(|key| folder.json("r.json")[key].as_f64().unwrap())
+        ["nrmse", "magnitude_nrmse", "lambda"]
+            .map(|key| folder.json("r.json")[key].as_f64().unwrap())
     };
     let [zero_filled, ..] = nrmse("--maps maps.npy --prior none");
     for prior in ["l2", "tv", "wavelet"] {
         let [error, of_magnitude, lambda] = nrmse(&format!("--maps maps.npy --prior {prior}"));
-        assert!(of_magnitude <= error && error < 0.7 * zero_filled && lambda > 0.0, "{prior}: {error}");
+        assert!(
+            of_magnitude <= error && error < 0.7 * zero_filled && lambda > 0.0,
+            "{prior}: {error}"
+        );
     }
     assert_eq!(folder.image("x.npy"), (vec![ROWS, COLUMNS], solved(&problem.scan, &problem.maps)));
 

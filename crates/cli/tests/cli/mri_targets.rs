@@ -50,7 +50,8 @@ mod shared_data {
         folder.write_scan("given.npy", &shape, &given);
 
         let miss = |factor: f64| {
-            let line = format!("mri given.npy --maps maps.npy --lambda {} -o x.npy", factor * default);
+            let line =
+                format!("mri given.npy --maps maps.npy --lambda {} -o x.npy", factor * default);
             folder.run(&line).succeeds();
             let (image, mut squares) = (folder.image("x.npy").1, 0.0);
             for &sample in &held_out {

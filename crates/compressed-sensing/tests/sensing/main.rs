@@ -1,12 +1,20 @@
 //! Every solver and kernel on every device, against plain formulas and known answers.
 
+mod amp_noise;
 mod completion;
 mod completion_offsets;
+mod complex;
+mod convolution;
+mod espirit;
+mod fourier;
 mod lasso;
 mod lasso_hard;
 mod layouts;
 mod named;
+mod noisy_pictures;
+mod omp_noise;
 mod operators;
+mod phantom_scan;
 mod products;
 mod pursuits;
 mod sense;

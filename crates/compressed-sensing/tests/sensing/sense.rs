@@ -64,7 +64,8 @@ fn slices_stop_by_themselves(device: &Device) {
     let solver = Sense::default().prior(Prior::L2).lambda(2.0).tolerance(0.03);
     let together = solver.run(device, &Scan::new([3, 2, 5, 4], samples).unwrap(), &maps).unwrap();
 
-    let alone = [0, 1].map(|i| solver.run(&Device::cpu(), &cases[i].scan(), &cases[i].maps).unwrap());
+    let alone =
+        [0, 1].map(|i| solver.run(&Device::cpu(), &cases[i].scan(), &cases[i].maps).unwrap());
     assert!(alone[0].iterations < alone[1].iterations);
     assert_eq!(together.iterations, alone[1].iterations);
     let expected = [&alone[0].image[..], &alone[1].image, &[Value::ZERO; 20]].concat();
@@ -99,7 +100,10 @@ fn a_gpu_takes_the_same_steps() {
         for prior in PRIORS {
             let solver = Sense::default().prior(prior).max_iterations(iterations);
             let expected = solve(solver.clone(), &Device::cpu(), &case);
-            assert!(nrmse(&solve(solver, &device, &case), &expected) < 1e-12, "{shape:?} {prior:?}");
+            assert!(
+                nrmse(&solve(solver, &device, &case), &expected) < 1e-12,
+                "{shape:?} {prior:?}"
+            );
         }
     }
 }
@@ -141,7 +145,8 @@ fn a_volume_is_split_along_its_readout() {
     let scan = Scan::from_volume(shape, samples.clone()).unwrap();
     assert_eq!(scan.shape(), [5, 2, 3, 4]);
     let by_coil = centred(&samples, 5, 12, 1.0);
-    let expected = Vec::from_iter((0..120).map(|i| by_coil[i / 12 % 2 * 60 + i / 24 * 12 + i % 12]));
+    let expected =
+        Vec::from_iter((0..120).map(|i| by_coil[i / 12 % 2 * 60 + i / 24 * 12 + i % 12]));
     assert!(nrmse(scan.samples(), &expected) < 1e-14);
     assert!(scan.samples()[7..].iter().step_by(12).all(|&sample| sample == Value::ZERO));
 
@@ -173,6 +178,8 @@ fn unusable_input_is_named() {
     let short = run(Sense::default().max_iterations(3), &case.maps).unwrap();
     assert_eq!((short.iterations, short.stop), (3, Stop::IterationLimit));
     for (prior, lambda) in PRIORS.into_iter().flat_map(|prior| [(prior, 0.0), (prior, 1e300)]) {
-        assert!(run(Sense::default().prior(prior).lambda(lambda), &case.maps).unwrap().residual < 1.01);
+        assert!(
+            run(Sense::default().prior(prior).lambda(lambda), &case.maps).unwrap().residual < 1.01
+        );
     }
 }

@@ -37,7 +37,10 @@ pub fn nrmse<T: Real>(found: &[Complex<T>], truth: &[Value]) -> f64 {
 }
 
 pub fn scaled<T: Real>(values: &[Value], factor: f64) -> Vec<Complex<T>> {
-    values.iter().map(|value| Complex::new(T::of(value.re * factor), T::of(value.im * factor))).collect()
+    values
+        .iter()
+        .map(|value| Complex::new(T::of(value.re * factor), T::of(value.im * factor)))
+        .collect()
 }
 
 /// One slice: a disc with a bar in it, seen by uneven coils.

@@ -51,9 +51,14 @@ impl<'p> Input<'p> {
             );
             let axes = Axes::of(array.shape(), kind, role != Role::Reference)?;
             let sets = axes.sets;
-            ensure!(sets == 1 || role == Role::Maps, "its axis 4 has {sets} sets, as only maps may");
+            ensure!(
+                sets == 1 || role == Role::Maps,
+                "its axis 4 has {sets} sets, as only maps may"
+            );
             if sets > 1 {
-                session.common.say(format_args!("note: only the first of {sets} sets of maps is used"));
+                session
+                    .common
+                    .say(format_args!("note: only the first of {sets} sets of maps is used"));
             }
             Ok(axes)
         };
@@ -88,7 +93,10 @@ impl<'p> Input<'p> {
             (0..count / axes.sets).for_each(|i| values[i] = values[i * axes.sets]);
             values.truncate(count / axes.sets);
         }
-        ensure!(values.iter().any(|&value| value != Complex::default()), "{refusal}: it is all zeros");
+        ensure!(
+            values.iter().any(|&value| value != Complex::default()),
+            "{refusal}: it is all zeros"
+        );
         match axes.kind {
             ArrayKind::Cfl if axes.coils > 1 => transposed(&values, len, axes.coils),
             _ => Ok(values),
@@ -100,12 +108,20 @@ impl<'p> Input<'p> {
         let (own, refusal, shape) = (self.axes, self.refusal(), self.array.shape());
         if own.size() != scan.size() {
             let (found, wanted) = (own.size(), scan.size());
-            bail!("{refusal}: its shape {shape:?} means {own}, so the size is {found}, but the scan's is {wanted}");
+            bail!(
+                "{refusal}: its shape {shape:?} means {own}, so the size is {found}, but the scan's is {wanted}"
+            );
         }
         let coils = own.coils;
         match self.role {
-            Role::Reference => ensure!(coils == 1, "{refusal}: it has {coils} coils, but an image has none"),
-            _ => ensure!(coils == scan.coils, "{refusal}: the number of coils is {coils}, but the scan's is {}", scan.coils),
+            Role::Reference => {
+                ensure!(coils == 1, "{refusal}: it has {coils} coils, but an image has none")
+            }
+            _ => ensure!(
+                coils == scan.coils,
+                "{refusal}: the number of coils is {coils}, but the scan's is {}",
+                scan.coils
+            ),
         }
         self.into_values(own.pixels())
     }

@@ -30,7 +30,8 @@ pub fn into_scan<T: Real>(common: &Common, input: Input<'_>) -> Result<Scan<T>> 
     };
     let samples = input.into_values::<T>(len)?;
     let energies = energies(shape, &samples);
-    let place = if axes.kind == ArrayKind::Cfl { "on axis 3" } else { "before the rows and columns" };
+    let place =
+        if axes.kind == ArrayKind::Cfl { "on axis 3" } else { "before the rows and columns" };
     ensure!(
         !has_coils_elsewhere(&axes, &energies),
         "{refusal}: it reads as {axes}, so the coils seem to be on the wrong axis: they belong {place}"
@@ -80,6 +81,7 @@ fn has_coils_elsewhere(axes: &Axes, energies: &[Vec<f64>; 4]) -> bool {
     if axes.is_volume() && axes.coils == 1 {
         return like_coils(shortest) && like_kspace(next) && like_kspace(space[2]);
     }
-    let is_out_of_proportion = coils.len() > MOST_COILS && 2 * shortest.len() < coils.len().min(next.len());
+    let is_out_of_proportion =
+        coils.len() > MOST_COILS && 2 * shortest.len() < coils.len().min(next.len());
     is_out_of_proportion || (like_coils(shortest) && like_kspace(coils))
 }

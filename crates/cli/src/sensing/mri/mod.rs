@@ -5,7 +5,6 @@ mod input;
 mod kspace;
 mod montage;
 
-
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -106,7 +105,8 @@ impl Mri {
             let values = |path| Input::read(&session, role, path)?.matching::<T>(&axes);
             path.as_deref().map(values).transpose()
         };
-        let (maps, reference) = (read(Role::Maps, &self.maps)?, read(Role::Reference, &self.reference)?);
+        let (maps, reference) =
+            (read(Role::Maps, &self.maps)?, read(Role::Reference, &self.reference)?);
 
         let solver = Sense::default().prior(self.prior.into()).with(self.lambda, Sense::lambda);
         let solver = limited!(solver, self.limits, outputs.plot.progress(&session));

@@ -21,7 +21,8 @@ pub fn write<T: Real>(png: &Destination, axes: &Axes, image: &[Complex<T>]) -> R
     let bytes = BYTES_TO_ENCODE * (height * width) as f64;
     check_memory(bytes, format_args!("a picture of {height}×{width}"))?;
 
-    let magnitudes = |values: &[Complex<T>]| Vec::from_iter(values.iter().map(|z| widened(z).norm()));
+    let magnitudes =
+        |values: &[Complex<T>]| Vec::from_iter(values.iter().map(|z| widened(z).norm()));
     let white = white(magnitudes(image));
     let mut plane = vec![0.0; height * width];
     for (number, line) in image.chunks(axes.columns).enumerate() {
