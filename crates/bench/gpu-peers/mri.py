@@ -9,9 +9,10 @@ from torch.nn import functional
 
 LEVELS = 4
 SHIFTS = [(0, 0), (5, 3), (10, 13), (7, 14), (12, 7), (9, 4), (6, 10), (3, 9)]
+STEP = 1.3
 MOST_MOMENTUM = 0.8
 FIRST_FLOOR = 0.3
-FLOOR_DECAY = 0.8
+FLOOR_DECAY = 0.7
 LEAST_GAIN = 0.01
 SPACE = (-2, -1)
 
@@ -62,11 +63,11 @@ def sense(side: int, iterations: int, weight: float) -> Callable[[Tensor], Tenso
         total, age = torch.zeros_like(target), 1.0
         for iteration in range(iterations):
             pictures = torch.fft.ifft2(torch.fft.fft2(maps * ahead).mul_(mask), norm="forward")
-            descended = ahead + target - pictures.mul_(conjugates).sum(0)
+            descended = torch.add(ahead, target - pictures.mul_(conjugates).sum(0), alpha=STEP)
 
             turn = iteration % len(SHIFTS)
             down, across = SHIFTS[turn]
-            threshold = max(weight / (peak * unit), FIRST_FLOOR * FLOOR_DECAY**iteration)
+            threshold = STEP * max(weight / (peak * unit), FIRST_FLOOR * FLOOR_DECAY**iteration)
             parts = torch.view_as_real(descended).permute(2, 0, 1)[:, None]
             parts = shrink(parts.roll((-down, -across), SPACE), filters, threshold, LEVELS)
             parts = parts.roll((down, across), SPACE)

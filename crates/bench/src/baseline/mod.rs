@@ -39,8 +39,11 @@ pub fn run(gpu: &Gpu, task: &Task) -> Result<Answer> {
 
 /// Whether the baseline has kernels for a task.
 pub fn can_do(task: &Task) -> bool {
-    use Task::{AdjointBatch, ApplyBatch, Dct, Denoise, Fourier};
-    !matches!(task, ApplyBatch(..) | AdjointBatch(..) | Dct(..) | Fourier(..) | Denoise(..))
+    use Task::{AdjointBatch, ApplyBatch, Dct, Denoise, Fourier, Mri};
+    !matches!(
+        task,
+        ApplyBatch(..) | AdjointBatch(..) | Dct(..) | Fourier(..) | Denoise(..) | Mri(..)
+    )
 }
 
 /// What a job costs the baseline on the simulator.

@@ -19,9 +19,14 @@ fn commands(page: &str) -> Vec<String> {
 /// Each page gets a folder of its own, with the samples in it.
 #[test]
 fn the_commands_of_each_page_run_in_order() {
-    for page in
-        ["README.md", "crates/cli/README.md", "docs/cli.md", "docs/formats.md", "docs/sensing.md"]
-    {
+    for page in [
+        "README.md",
+        "crates/cli/README.md",
+        "docs/cli.md",
+        "docs/formats.md",
+        "docs/mri.md",
+        "docs/sensing.md",
+    ] {
         let folder = Folder::with(&[]);
         let samples = folder.0.path().join("samples");
         fs::create_dir(&samples).unwrap();

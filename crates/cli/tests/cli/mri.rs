@@ -4,7 +4,7 @@ use std::fs::File;
 
 use compressed_sensing::Device;
 use compressed_sensing::complex::Complex;
-use compressed_sensing::generate::ScanProblem;
+use compressed_sensing::generate::{ScanProblem, gaussian_matrix};
 use compressed_sensing::mri::{Scan, Sense};
 use formats::{ArrayReader, Picture};
 
@@ -139,11 +139,25 @@ fn unusable_files_are_named() {
     folder.write_scan("line.npy", &[samples.len()], samples);
     folder.write_cfl("third", &[ROWS, COLUMNS, COILS], &coils_last(samples, COILS));
     folder.write_cfl("echoes", &[1, ROWS, COLUMNS, 1, 1, COILS], samples);
+    folder.write_cfl("short", &[1, ROWS, COLUMNS, COILS], samples);
+    std::fs::write(folder.0.path().join("short.cfl"), [0; 80]).unwrap();
+    let alternate = |(i, &value): (usize, &Value)| value * (i % COLUMNS % 2) as f32;
+    folder.write_scan(
+        "comb.npy",
+        &shape,
+        &Vec::from_iter(samples.iter().enumerate().map(alternate)),
+    );
+    let noise = gaussian_matrix::<f32>(2 * samples.len(), 1, 0.0, 1).unwrap();
+    let noise = noise.column(0).unwrap().chunks(2).map(|pair| Value::new(pair[0], pair[1]));
+    folder.write_scan("noise.npy", &shape, &Vec::from_iter(noise));
     std::fs::write(folder.0.path().join("real.csv"), "1,2\n3,4\n").unwrap();
     for (arguments, message) in [
         ("nan.npy", "NaN at index [1, 2, 3]"),
         ("k.npy --maps nan.npy", "the maps nan.npy: there is NaN"),
         ("zero.npy", "all zeros"),
+        ("short.cfl", "cut short"),
+        ("comb.npy", "needs a fully sampled calibration region"),
+        ("noise.npy", "shows only noise"),
         ("real.csv", "its values are real"),
         ("line.npy", "must be [slices ×] coils × rows × columns"),
         ("k.npy --maps few.npy", "the number of coils is 2, but the scan's is 4"),

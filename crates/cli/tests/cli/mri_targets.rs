@@ -1,4 +1,4 @@
-//! MRI at full size: a generated phantom, and a real brain.
+//! MRI at full size: a generated phantom, a real brain, and BART's phantom.
 
 use compressed_sensing::complex::Complex;
 
@@ -68,5 +68,36 @@ mod shared_data {
         };
         let misses = [0.25, 0.5, 1.0, 2.0].map(miss);
         assert!(misses.iter().all(|other| misses[2] < 1.03 * other), "{misses:?}");
+    }
+}
+
+#[cfg(unix)]
+mod with_bart {
+    use crate::{Folder, Run};
+
+    const PHANTOM: &str = "set -e
+        bart phantom -x 256 -s 8 -k upright; bart transpose 0 2 upright full
+        bart poisson -Y 256 -Z 256 -y 2 -z 2 -C 24 -s 1 mask; bart fmac full mask scan
+        bart ecalib -m1 -r 24 scan maps; bart fft -iu 6 full coils; bart fmac -C -s 8 coils maps truth";
+    /// What `bart pics` reaches in 100 iterations, at its best λ.
+    const BARTS_NRMSE: f64 = 0.0425;
+
+    /// Each program reads what the other wrote, and BART is the judge.
+    #[test]
+    #[ignore = "needs the program bart"]
+    fn its_phantom_comes_back_as_well_as_it_does_from_bart() {
+        let folder = Folder::with(&[]);
+        let shell = |script: &str| Run::of(&mut folder.shell(script)).succeeds().stdout;
+        let number = |script: &str| shell(script).trim().parse::<f64>().unwrap();
+        shell(PHANTOM);
+
+        folder.run("mri scan --maps maps --reference truth --report r.json -o x.cfl").succeeds();
+        let nrmse = number("bart nrmse truth x");
+        let reported = folder.json("r.json")["nrmse"].as_f64().unwrap();
+        assert!(nrmse <= BARTS_NRMSE && (nrmse - reported).abs() < 1e-5, "{nrmse}, {reported}");
+
+        folder.run("mri scan -o x.cfl").succeeds();
+        let of_magnitude = number("bart cabs truth a; bart cabs x b; bart nrmse a b");
+        assert!(of_magnitude <= 1.1 * BARTS_NRMSE, "{of_magnitude}");
     }
 }

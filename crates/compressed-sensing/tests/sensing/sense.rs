@@ -35,8 +35,9 @@ fn no_prior_inverts_the_centred_transform(device: &Device) {
     assert!(nrmse(&found, &[1.0, 2.0, 3.0].map(Value::from)) < 1e-15);
 }
 
-/// With one even coil and every sample, the first iteration is the prox itself.
+/// With one even coil and every sample, the first iteration is the prox of τλ itself.
 fn a_step_with_wavelets_shrinks_their_moduli(device: &Device) {
+    const STEP: f64 = 1.3;
     let (mut case, lambda) = (Case::new([1, 19, 18], 1, 1), 0.5);
     case.maps.fill(Value::ONE);
     case.picture = noise(19 * 18, 1);
@@ -48,7 +49,7 @@ fn a_step_with_wavelets_shrinks_their_moduli(device: &Device) {
     };
     let mut shrunk = by_parts(&case.picture, &|x| back_project(&Device::cpu(), &basis, x).unwrap());
     for (_, value) in shrunk.iter_mut().enumerate().filter(|(i, _)| i / 18 >= 2 || i % 18 >= 2) {
-        *value *= (1.0 - lambda / value.norm()).max(0.0);
+        *value *= (1.0 - STEP * lambda / value.norm()).max(0.0);
     }
     let expected = by_parts(&shrunk, &|x| measure(&Device::cpu(), &basis, x).unwrap());
     let found = solve(Sense::default().lambda(lambda).max_iterations(1), device, &case);

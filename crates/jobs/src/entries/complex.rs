@@ -11,7 +11,7 @@ use compressed_sensing::{Device, Htp, Iht, Lasso, Omp, Real, Recovery, SparseMat
 use crate::costs::{Cost, Profile, Row};
 use crate::inputs::problems::STOPPED_EARLY;
 use crate::inputs::recoveries::spread;
-use crate::inputs::signals::values;
+use crate::inputs::signals::{parts, values};
 use crate::{Check, Entry, Job, Precision, Size, Workload, answer};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -26,10 +26,6 @@ pub(super) const ENTRY: Entry = Entry {
 
 fn paired<T: Real>(parts: &[T]) -> Vec<Complex<T>> {
     parts.as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)).collect()
-}
-
-fn parts<T: Real>(values: Vec<Complex<T>>) -> Vec<T> {
-    values.into_iter().flat_map(|value| [value.re, value.im]).collect()
 }
 
 fn complex_values<T: Real>(len: usize, step: usize) -> Vec<Complex<T>> {
@@ -50,13 +46,13 @@ fn thin<T: Precision>() -> Result<FromReal<SparseMatrix<T>>> {
 /// The signal, and the two figures that the kernels' sums give.
 fn figures<T: Real>(found: Recovery<Complex<T>>) -> Vec<T> {
     let sums = [found.residual, found.gap.unwrap_or(0.0)].map(T::of);
-    parts(found.signal).into_iter().chain(sums).collect()
+    parts(&found.signal).into_iter().chain(sums).collect()
 }
 
 fn both_products<T: Real>(device: &Device, operator: &dyn Operator<T>) -> Result<Vec<T>> {
     let (rows, columns) = operator.shape();
     let forward = measure(device, operator, &complex_values(columns, 37))?;
-    Ok(parts([forward, back_project(device, operator, &complex_values(rows, 11))?].concat()))
+    Ok(parts(&[forward, back_project(device, operator, &complex_values(rows, 11))?].concat()))
 }
 
 /// Each threshold, at scales where a plain square would underflow, be sound, and overflow.
@@ -69,7 +65,7 @@ fn thresholds<T: Real>(device: &Device, x: &[Complex<T>]) -> Result<Vec<T>> {
             hard_threshold(device, &x, level)?,
             keep_largest(device, &x, 100)?,
         ];
-        all.extend(parts(found.concat()).into_iter().map(|part| part / scale));
+        all.extend(parts(&found.concat()).into_iter().map(|part| part / scale));
     }
     Ok(all)
 }
@@ -104,7 +100,7 @@ fn checks_in<T: Precision>() -> Vec<Check> {
                     (DenseMatrix::from_columns(2, 2, &entries)?, [2.0, 0.0, 1.0, 2.0]);
                 let htp = Htp::new(2).max_iterations(1);
                 let found = htp.run_complex(device, &matrix, &paired(&y.map(T::of)))?;
-                Ok(parts(found.signal))
+                Ok(parts(&found.signal))
             },
         ),
         Check::rounded("complex omp", fitted, small, |device, matrix| {
@@ -160,7 +156,7 @@ fn job(size: Size, solve: Solve) -> Result<Job> {
     Ok(Job::new(input, (1, "solves"), 1e-3, move |device| {
         let found = solve(device, &problem)?;
         ensure!(found.stop.is_converged(), "the solver {}", found.stop);
-        Ok(answer(parts(found.signal)))
+        Ok(answer(parts(&found.signal)))
     }))
 }
 

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use compressed_sensing::Device;
-use compressed_sensing::complex::Complex;
 use compressed_sensing::generate::ScanProblem;
 use compressed_sensing::mri::{Espirit, Scan};
 
 use crate::costs::{Cost, Measure, Profile, Row, Target};
+use crate::inputs::signals::parts;
 use crate::{Check, Entry, Job, Precision, Size, Workload, answer};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -22,10 +22,6 @@ fn volume<T: Precision>(shape @ [slices, coils, rows, columns]: [usize; 4]) -> R
     let first = problem.scan.samples();
     let moved = |slice: usize| first.iter().cycle().skip(slice * rows * columns).take(first.len());
     Ok(Scan::new(shape, (0..slices).flat_map(moved).copied().collect())?)
-}
-
-fn parts<T: Precision>(values: &[Complex<T>]) -> Vec<T> {
-    values.iter().flat_map(|value| [value.re, value.im]).collect()
 }
 
 fn check<T: Precision>(name: &str, shape: [usize; 4], crop: f64) -> Check {

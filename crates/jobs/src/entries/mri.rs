@@ -9,7 +9,7 @@ use compressed_sensing::mri::{Prior, Scan, Sense};
 use compressed_sensing::{Device, Real};
 
 use crate::costs::{Cost, Measure, Profile, Row, Target};
-use crate::inputs::signals::values;
+use crate::inputs::signals::{parts, values};
 use crate::inputs::stopping::stopping_check;
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload, answer};
 
@@ -21,10 +21,6 @@ pub(super) const ENTRY: Entry = Entry {
 };
 
 type Input<T> = (Scan<T>, Vec<Complex<T>>);
-
-fn parts<T: Real>(values: &[Complex<T>]) -> Vec<T> {
-    values.iter().flat_map(|value| [value.re, value.im]).collect()
-}
 
 /// Noise, of which two samples in three are taken. No coil sees one pixel in seven. Each slice is
 /// three times as bright as the one before, and so has another λ.

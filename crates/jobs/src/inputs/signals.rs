@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use compressed_sensing::complex::Complex;
 use compressed_sensing::{Device, Operator, Real, back_project, generate, measure};
 use ptx_launch::unstable::load_together;
 
@@ -11,6 +12,11 @@ use crate::{Check, Precision};
 /// Values from −2 to 2, with many ties. Each `step` gives another order.
 pub fn values<T: Real>(len: usize, step: usize) -> Vec<T> {
     (0..len).map(|i| T::of((i * step % 1001) as f64 / 250.0 - 2.0)).collect()
+}
+
+/// Real and imaginary parts in turn.
+pub fn parts<T: Real>(values: &[Complex<T>]) -> Vec<T> {
+    values.iter().flat_map(|value| [value.re, value.im]).collect()
 }
 
 /// The input of an element-wise kernel's check. Its length is a multiple of nothing.

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use compressed_sensing::check_memory;
 use compressed_sensing::complex::Complex;
 use formats::Array;
 use ptx_launch::Real;
 
 use super::axes::{Axes, transposed};
 use crate::complex_files::ArrayKind;
-use crate::sensing::{bytes_of, index_of, unusable};
+use crate::sensing::number::Number;
 use crate::session::Session;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,20 +77,12 @@ impl<'p> Input<'p> {
     /// The values, with coils × `len` of them for each run of `len` points in space.
     pub fn into_values<T: Real>(self, len: usize) -> Result<Vec<Complex<T>>> {
         let (refusal, Self { role, path, array, axes }) = (self.refusal(), self);
-        let count: usize = array.shape().iter().product();
-        check_memory(bytes_of::<Complex<T>>(count), format_args!("a copy of {count} values"))?;
-        let mut values = array.to_complex::<T>();
-        let is_unusable = |part: T| !part.is_finite();
-        if let Some(at) = values.iter().position(|z| is_unusable(z.re) || is_unusable(z.im)) {
-            check_memory(bytes_of::<Complex<f64>>(count), &refusal)?;
-            let exact = array.to_complex::<f64>()[at];
-            let part = if is_unusable(values[at].re) { exact.re } else { exact.im };
-            return Err(unusable::<T>(part, &index_of(at, array.shape()), role.name(), path));
-        }
+        let mut values = Complex::<T>::finite_values_of(&array, role.name(), path)?;
         drop(array);
         if axes.sets > 1 {
-            (0..count / axes.sets).for_each(|i| values[i] = values[i * axes.sets]);
-            values.truncate(count / axes.sets);
+            let in_a_set = values.len() / axes.sets;
+            (0..in_a_set).for_each(|i| values[i] = values[i * axes.sets]);
+            values.truncate(in_a_set);
         }
         ensure!(
             values.iter().any(|&value| value != Complex::default()),

@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use compressed_sensing::complex::Complex;
-use compressed_sensing::mri::{self, Espirit, Scan, Sense};
+use compressed_sensing::mri::{self, CoilMaps, Espirit, Scan, Sense};
 use ptx_launch::{Device, Real};
 
 use super::iterative::{Limits, limited, outcome};
-use super::{room_for, run_in};
+use super::run_in;
 use crate::complex_files::ComplexOutput;
 use crate::files::OutputPath;
 use crate::output::Destination;
@@ -99,8 +99,8 @@ impl Mri {
         outputs: &Outputs,
         kspace: Input<'_>,
     ) -> Result<Outcome> {
-        let axes = kspace.axes;
-        let scan = kspace::into_scan::<T>(session.common, kspace)?;
+        let (common, axes) = (session.common, kspace.axes);
+        let scan = kspace::into_scan::<T>(common, kspace)?;
         let read = |role, path: &Option<PathBuf>| {
             let values = |path| Input::read(&session, role, path)?.matching::<T>(&axes);
             path.as_deref().map(values).transpose()
@@ -111,7 +111,7 @@ impl Mri {
         let solver = Sense::default().prior(self.prior.into()).with(self.lambda, Sense::lambda);
         let solver = limited!(solver, self.limits, outputs.plot.progress(&session));
         let (maps, found) = session.compute(|device| -> Result<_> {
-            let maps = maps.map_or_else(|| estimate_maps(device, &scan), Ok)?;
+            let maps = maps.map_or_else(|| estimate_maps(common, device, &scan), Ok)?;
             let found = solver.run(device, &scan, &maps)?;
             Ok((maps, found))
         })?;
@@ -153,15 +153,25 @@ impl From<Prior> for mri::Prior {
     }
 }
 
-/// A single coil's sensitivity cannot be told from the picture, so it is taken as even.
-fn estimate_maps<T: Real>(device: &Device, scan: &Scan<T>) -> Result<Vec<Complex<T>>> {
-    if let [_, 1, _, _] = scan.shape() {
-        let mut maps = room_for(scan.samples().len())?;
-        maps.resize(scan.samples().len(), T::one().into());
-        return Ok(maps);
+fn estimate_maps<T: Real>(
+    common: &Common,
+    device: &Device,
+    scan: &Scan<T>,
+) -> Result<Vec<Complex<T>>> {
+    const GOOD_SIDE: usize = 16;
+    const REFUSAL: &str = "cannot estimate the coils' maps, which --maps can give";
+    let CoilMaps { values, calibration: [rows, columns], .. } =
+        Espirit::default().run(device, scan).context(REFUSAL)?;
+    ensure!(
+        values.iter().any(|&value| value != Complex::default()),
+        "{REFUSAL}: the centre of k-space shows only noise, so it may not be centred, or not be k-space"
+    );
+    if (1..GOOD_SIDE).contains(&rows.min(columns)) {
+        common.say(format_args!(
+            "note: only {rows}×{columns} is fully sampled at the centre of k-space, so the maps may be poor"
+        ));
     }
-    let estimated = Espirit::default().run(device, scan);
-    Ok(estimated.context("cannot estimate the coils' maps, which --maps can give")?.values)
+    Ok(values)
 }
 
 fn widened<T: Real>(value: &Complex<T>) -> Complex<f64> {

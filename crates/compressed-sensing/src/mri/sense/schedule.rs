@@ -12,7 +12,7 @@ const SHIFTS: [[usize; 2]; GPU_STRIDE] =
 
 /// A sparse prior's λ starts at least this high, and falls. A high one removes aliasing fastest.
 const FIRST_FLOOR: f64 = 0.3;
-const FLOOR_DECAY: f64 = 0.8;
+const FLOOR_DECAY: f64 = 0.7;
 
 /// The prox of total variation is so many steps on its dual, from where the last ones ended.
 pub(super) const DUAL_STEPS: usize = 4;
@@ -53,8 +53,9 @@ impl Prior {
 
     pub(super) fn turns(self) -> impl Iterator<Item = Turn> {
         let (step, most_momentum, mut floor) = match self {
-            // More momentum would pile up the differences between the shifts.
-            Self::Wavelet => (1.0, 0.8, FIRST_FLOOR),
+            // More momentum would pile up the differences between the shifts. Iterations are stable
+            // for τ below 2(1 + β) / (1 + 2β), which is 1.38.
+            Self::Wavelet => (1.3, 0.8, FIRST_FLOOR),
             // From a half on, the dual's lag makes a region that no coil sees swing for ever.
             Self::TotalVariation => (1.4, 0.45, FIRST_FLOOR),
             Self::L2 | Self::None => (1.0, 0.87, 0.0),
