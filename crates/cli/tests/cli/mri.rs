@@ -155,7 +155,7 @@ fn unusable_files_are_named() {
         ("nan.npy", "NaN at index [1, 2, 3]"),
         ("k.npy --maps nan.npy", "the maps nan.npy: there is NaN"),
         ("zero.npy", "all zeros"),
-        ("short.cfl", "cut short"),
+        ("short.cfl", "needs 47232 bytes, but the file has 80"),
         ("comb.npy", "needs a fully sampled calibration region"),
         ("noise.npy", "shows only noise"),
         ("real.csv", "its values are real"),
