@@ -147,9 +147,7 @@ fn unusable_files_are_named() {
         &shape,
         &Vec::from_iter(samples.iter().enumerate().map(alternate)),
     );
-    let noise = gaussian_matrix::<f32>(2 * samples.len(), 1, 0.0, 1).unwrap();
-    let noise = noise.column(0).unwrap().chunks(2).map(|pair| Value::new(pair[0], pair[1]));
-    folder.write_scan("noise.npy", &shape, &Vec::from_iter(noise));
+    folder.run("generate scan --size 32 --acceleration 1 --noise-std 1000 -o noise.npy").succeeds();
     std::fs::write(folder.0.path().join("real.csv"), "1,2\n3,4\n").unwrap();
     for (arguments, message) in [
         ("nan.npy", "NaN at index [1, 2, 3]"),
@@ -174,4 +172,27 @@ fn unusable_files_are_named() {
     folder.run("mri k.npy --prior none --lambda 1 -o x.npy").ends(2, "no --lambda");
     folder.run("mri k.npy --save-maps k.npy -o x.npy").ends(2, "destroy");
     folder.run("mri k.npy --maps maps.npy --max-iterations 2 -o x.npy").ends(3, "iteration limit");
+}
+
+#[test]
+fn doubtful_results_get_a_note() {
+    let (folder, problem) = phantom();
+    let (samples, shape) = (problem.scan.samples(), [COILS, ROWS, COLUMNS]);
+    let noise = gaussian_matrix::<f32>(2 * samples.len(), 1, 0.0, 1).unwrap();
+    let noise = noise.column(0).unwrap().chunks(2).map(|pair| Value::new(pair[0], pair[1]));
+    folder.write_scan("noise.npy", &shape, &Vec::from_iter(noise));
+    let without_a_column = |(i, &value): (usize, &Value)| value * f32::from(i % COLUMNS != 21);
+    folder.write_scan(
+        "narrow.npy",
+        &shape,
+        &Vec::from_iter(samples.iter().enumerate().map(without_a_column)),
+    );
+    for (arguments, note) in [
+        ("noise.npy", "explains little of the scan"),
+        ("k.npy --maps noise.npy", "explains little of the scan"),
+        ("narrow.npy", "so the maps may be poor"),
+    ] {
+        folder.run(&format!("mri {arguments} -o x.npy")).ends(0, note);
+    }
+    assert!(!folder.run("mri k.npy -o x.npy").succeeds().stderr.contains("note"));
 }

@@ -23,6 +23,9 @@ use crate::session::{Common, Outcome, Session, With};
 use crate::usage::Usage;
 use input::{Input, Role};
 
+/// Noise leaves a relative residual of a few hundredths in a good scan.
+const POOR_FIT: f64 = 0.3;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Prior {
     /// The sum of the moduli of wavelet coefficients, at several shifts
@@ -124,6 +127,11 @@ impl Mri {
         outputs.maps.iter().try_for_each(|output| axes.write_maps(output, &maps))?;
         outputs.plot.write("change", || None)?;
 
+        if self.prior != Prior::None && found.residual > POOR_FIT {
+            common.say(
+                "note: the image explains little of the scan: the maps may not be its own, λ may be too high, or it may be mostly noise",
+            );
+        }
         let ending = session.record_stop(found.stop, found.iterations, found.residual);
         session.record("lambda", found.lambda);
         session.record("slices", axes.slices);
@@ -136,7 +144,11 @@ impl Mri {
             let [nrmse, of_magnitude] = errors(&found.image, &reference);
             session.record("nrmse", nrmse);
             session.record("magnitude_nrmse", of_magnitude);
-            summary += &format!("; NRMSE {nrmse:.4}, or {of_magnitude:.4} in magnitude");
+            // Estimated maps give the image a phase of their own.
+            summary += &match self.maps {
+                Some(_) => format!("; NRMSE {nrmse:.4}, or {of_magnitude:.4} in magnitude"),
+                None => format!("; NRMSE {of_magnitude:.4} in magnitude"),
+            };
         }
         session.finish(summary).map(|_| outcome(found.stop))
     }
