@@ -17,6 +17,8 @@ mod operators;
 mod phantom_scan;
 mod products;
 mod pursuits;
+mod sense;
+mod sense_oracle;
 mod signatures;
 mod solvers;
 mod soundness;
