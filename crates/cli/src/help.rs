@@ -44,6 +44,8 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "complete ratings.csv -o filled.csv"),
     (true, "sense photo.png --ratio 0.25 -o photo.npz"),
     (true, "reconstruct photo.npz --reference photo.png -o recovered.png"),
+    (true, "mri kspace.npy -o image.png"),
+    (false, "mri kspace.cfl --maps maps.cfl --prior tv --reference truth.cfl -o image.cfl"),
     (false, "sense photo.png --ratio 0.25 --noise-std 0.1 -o noisy.npz"),
     (false, "reconstruct noisy.npz --lambda 0.05 -o recovered.png"),
     (false, "reconstruct noisy.npz --prior wavelet --wavelet db4 --shifts 8 -o recovered.png"),

@@ -4,13 +4,13 @@ use anyhow::Result;
 use compressed_sensing::complex::{FromReal, Operator};
 use compressed_sensing::{Amp, Device, Stop, amp_onsager};
 
-use super::complex::{complex_values, gaussian, parts};
+use super::complex::{complex_values, gaussian};
 use crate::costs::{Cost, Profile, Row, one_pass};
 use crate::inputs::problems::{Gaussian, STOPPED_EARLY, fitted, solver_check};
 use crate::inputs::recoveries::{
     Noisy, early_stop_check, long_check, noisy_check, settling_check, spread,
 };
-use crate::inputs::signals::two_vectors;
+use crate::inputs::signals::{parts, two_vectors};
 use crate::inputs::stopping::stopping_check;
 use crate::{Check, Entry, Job, Precision, Size, Task, Workload};
 
@@ -84,7 +84,7 @@ fn complex_batch<T: Precision>(device: &Device, operator: &dyn Operator<T>) -> R
     for found in Amp::default().max_iterations(3).run_complex_batch(device, operator, &batch)? {
         let found = found?;
         all.extend([Some(found.residual), found.noise].into_iter().flatten().map(T::of));
-        all.extend(parts(found.signal));
+        all.extend(parts(&found.signal));
     }
     Ok(all)
 }

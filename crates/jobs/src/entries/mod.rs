@@ -17,6 +17,7 @@ mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
+mod mri;
 mod order;
 mod pagerank;
 mod personalized;
@@ -85,6 +86,7 @@ pub static ENTRIES: &[Entry] = &[
     lasso::ENTRY,
     complex::ENTRY,
     total_variation::ENTRY,
+    mri::ENTRY,
     completion::ENTRY,
     espirit::ENTRY,
 ];
