@@ -12,6 +12,20 @@ const PANEL: (u32, u32) = (720, 420);
 const FONT: &str = "sans-serif";
 const COLOURS: [RGBColor; 3] =
     [RGBColor(0, 90, 181), RGBColor(220, 50, 32), RGBColor(150, 150, 150)];
+const CURVE_COLOURS: [RGBColor; NAMED_CURVES] = [
+    COLOURS[0],
+    COLOURS[1],
+    RGBColor(0, 158, 115),
+    RGBColor(230, 159, 0),
+    RGBColor(130, 70, 180),
+    RGBColor(86, 180, 233),
+    RGBColor(140, 86, 75),
+    RGBColor(227, 119, 194),
+    RGBColor(150, 150, 20),
+    RGBColor(0, 0, 0),
+];
+/// The most [`Marks::Curves`] that can have names.
+pub const NAMED_CURVES: usize = 10;
 /// A longer series is thinned to the extremes of this many stretches, more than there are pixels.
 const STRETCHES: usize = 1500;
 
@@ -24,6 +38,8 @@ pub enum Marks {
     Dots,
     /// Circles, each filled as far as its share from 0 to 1.
     Shares(Vec<f64>),
+    /// Lines of equally many points, each in a colour of its own under its name, or else grey.
+    Curves(Vec<Option<String>>),
 }
 
 pub struct Series {
@@ -107,6 +123,7 @@ impl Chart {
             .y_label_formatter(if self.exponents { &power } else { &y_ticks })
             .draw()?;
 
+        let mut legend_at = (self.series.len() > 1).then_some(SeriesLabelPosition::UpperLeft);
         // Drawn last to first, so that the first is on top.
         for (series, colour) in self.series.iter().zip(COLOURS).rev() {
             let (points, line) = (series.points.iter().copied(), colour.stroke_width(2));
@@ -116,6 +133,17 @@ impl Chart {
                     .draw_series(points.map(|(x, y)| PathElement::new([(x, 0.0), (x, y)], line))),
                 Marks::Dots => {
                     chart.draw_series(points.map(|point| Circle::new(point, 5, colour.filled())))
+                }
+                Marks::Curves(names) => {
+                    let curves = series.points.chunks(series.points.len().div_ceil(names.len().max(1)).max(1));
+                    let (named, others): (Vec<_>, Vec<_>) = curves.zip(names).partition(|curve| curve.1.is_some());
+                    chart.draw_series(others.into_iter().map(|(curve, _)| PathElement::new(curve.to_vec(), COLOURS[2].stroke_width(1))))?;
+                    for ((curve, name), colour) in named.into_iter().zip(CURVE_COLOURS) {
+                        let drawn = chart.draw_series([PathElement::new(curve.to_vec(), colour.stroke_width(2))])?;
+                        drawn.label(name.as_deref().unwrap_or_default()).legend(move |point| Circle::new(point, 4, colour.filled()));
+                        legend_at = Some(SeriesLabelPosition::UpperRight);
+                    }
+                    continue;
                 }
                 Marks::Shares(shares) => {
                     chart.draw_series(points.zip(shares).flat_map(|(point, &share)| {
@@ -128,10 +156,10 @@ impl Chart {
             }?;
             drawn.label(series.label).legend(move |point| Circle::new(point, 4, colour.filled()));
         }
-        if self.series.len() > 1 {
+        if let Some(position) = legend_at {
             let mut legend = chart.configure_series_labels();
             legend
-                .position(SeriesLabelPosition::UpperLeft)
+                .position(position)
                 .legend_area_size(14)
                 .label_font((FONT, 16));
             legend.background_style(WHITE.mix(0.85)).draw()?;

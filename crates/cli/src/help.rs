@@ -35,6 +35,8 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "apsp roads.gr --path 1 500"),
     (true, "recover --matrix A.npy --measurements y.npy --method htp --sparsity 50 -o x.npy"),
     (false, "recover --matrix A.mtx --measurements y.csv --method lasso --lambda-ratio 0.05"),
+    (true, "regress patients.csv --target progression --cv 5 --standardize --plot path.svg"),
+    (false, "regress train.svm --alpha 0.01 --l1-ratio 0.5 --predict test.svm"),
     (false, "denoise noisy.png --lambda 0.1 -o clean.png"),
     (false, "complete ratings.csv -o filled.csv"),
     (true, "sense photo.png --ratio 0.25 -o photo.npz"),

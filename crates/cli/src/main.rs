@@ -76,6 +76,8 @@ enum Command {
     Apsp(graph::Apsp),
     /// Recover a sparse signal from linear measurements
     Recover(sensing::Recover),
+    /// Fit a sparse linear model to a table: the LASSO, the elastic net or groups
+    Regress(sensing::Regress),
     /// Shrink or drop the small values of an array
     Threshold(sensing::Threshold),
     /// Flatten the noise in a signal or a picture, by total variation
@@ -147,6 +149,7 @@ fn run() -> anyhow::Result<Outcome> {
         Command::Similar(command) => command.run(&common),
         Command::Apsp(command) => command.run(&common),
         Command::Recover(command) => command.run(&common),
+        Command::Regress(command) => command.run(&common),
         Command::Threshold(command) => command.run(&common),
         Command::Denoise(command) => command.run(&common),
         Command::Complete(command) => command.run(&common),

@@ -56,6 +56,11 @@ impl Plot {
         })
     }
 
+    /// Draws only the job's own charts.
+    pub fn write_only(&self, charts: impl FnOnce() -> Vec<Chart>) -> Result<()> {
+        self.destination.as_ref().map_or(Ok(()), |destination| write_charts(destination, &charts()))
+    }
+
     /// Draws the job's own chart, if it has one, above the fall of `measure`.
     pub fn write(&self, measure: &'static str, own: impl FnOnce() -> Option<Chart>) -> Result<()> {
         let Some(destination) = &self.destination else { return Ok(()) };

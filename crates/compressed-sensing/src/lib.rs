@@ -6,6 +6,7 @@
 //! |---|---|
 //! | It has at most k nonzero entries | [`Htp`], [`Iht`], [`Omp`] |
 //! | It is sparse | [`Lasso`], [`BasisPursuit`], [`Amp`], [`Vamp`] |
+//! | It is a linear model of noisy data, with an intercept | [`Regression`] |
 //! | It is a picture with flat parts | [`TvRecover`] |
 //!
 //! [`TvDenoise`] cleans a signal or a picture, and [`Completion`] fills in a matrix of low rank.
@@ -47,6 +48,7 @@ mod operator;
 mod partial_svd;
 mod precompiled;
 mod pursuit;
+mod regression;
 mod shape;
 mod solver;
 mod threshold;
@@ -73,6 +75,7 @@ pub use operator::{
 #[doc(hidden)]
 pub use precompiled::precompiled;
 pub use pursuit::{Htp, Omp};
+pub use regression::{Fit, PathPoint, Regression};
 pub use solver::Recovery;
 pub use threshold::{
     hard_threshold, hard_threshold_ptx, soft_threshold, soft_threshold_ptx, svt_threshold,
@@ -97,6 +100,7 @@ pub fn kernels() -> Vec<KernelInfo> {
             amp::kernels::<T>(),
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
+            regression::kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
         ];

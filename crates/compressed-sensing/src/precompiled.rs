@@ -27,6 +27,7 @@ fn in_precision<T: Real>() {
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
+        crate::Regression::run::<T> as *const (),
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | A graph in any [`GraphFormat`] | [`GraphReader`] | |
 //! | `.npy`, delimited text, Matrix Market, SciPy's sparse `.npz` | [`ArrayReader`] | [`write_npy`], [`write_complex_npy`] |
+//! | A table with named columns, or an svmlight file | [`ArrayReader::read_table`] | |
 //! | `.npz` | [`read_npz`] | [`write_npz`] |
 //! | PNG | [`Picture::read`] | [`Picture::write_png`] |
 //!
@@ -34,7 +35,7 @@ mod text;
 mod xml;
 
 pub use array::{
-    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_npz, write_complex_npy, write_npy,
+    Array, ArrayReader, SparseArray, StoredArray, Table, Triplets, read_npz, write_complex_npy, write_npy,
     write_npz,
 };
 pub use error::Error;

@@ -9,6 +9,7 @@ mod iterative;
 mod phase;
 mod reconstruct;
 mod recover;
+mod regress;
 mod sense;
 mod sensed;
 mod solver;
@@ -27,6 +28,7 @@ pub use generate::{LowRank, Problem, RadialMask};
 pub use phase::Phase;
 pub use reconstruct::Reconstruct;
 pub use recover::Recover;
+pub use regress::Regress;
 pub use sense::Sense;
 pub use threshold::Threshold;
 

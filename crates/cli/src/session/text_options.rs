@@ -25,7 +25,7 @@ pub struct TextOptions {
 }
 
 impl TextOptions {
-    pub(super) fn array_reader(&self) -> ArrayReader {
+    pub fn array_reader(&self) -> ArrayReader {
         ArrayReader::default()
             .skip(self.skip)
             .comments(self.comments)

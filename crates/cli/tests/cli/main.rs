@@ -19,6 +19,7 @@ mod output;
 mod peeling;
 mod recommending;
 mod recovering;
+mod regressing;
 mod released;
 mod routes;
 mod sensing;

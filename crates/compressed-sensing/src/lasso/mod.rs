@@ -7,6 +7,7 @@
 
 mod fista;
 mod gap;
+mod groups;
 mod l1;
 mod referee;
 mod regulariser;
@@ -18,6 +19,7 @@ mod working_set;
 
 use ptx_launch::{Device, KernelInfo, Real};
 
+pub(crate) use groups::Groups;
 pub(crate) use task::{Penalty, Task, limits_after};
 
 use crate::error::{Result, check_finite, check_len, check_step, ensure};
@@ -37,6 +39,11 @@ const MOST_PATH_POINTS: usize = 1_000_000;
 
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
     fista::kernels::<T, L1>()
+}
+
+/// Those that [`Lasso::solve_groups`] launches.
+pub(crate) fn group_kernels<T: Real>() -> Vec<KernelInfo> {
+    fista::kernels::<T, Groups>()
 }
 
 /// LASSO: the x that minimises ½‖y − Ax‖² + λ‖x‖₁.

@@ -1,11 +1,11 @@
 //! Solves LASSO for a batch in which each signal has its own penalty, start and tolerance.
 
-use ptx_launch::{Device, Observer, Real};
+use ptx_launch::{Device, Gpu, Observer, Real};
 
 use super::referee::{GapJudge, Progress};
 use super::regulariser::Regulariser;
 use super::way::Way;
-use super::{Lasso, fista, gap, working_set};
+use super::{Groups, Lasso, fista, gap, working_set};
 use crate::Recovery;
 use crate::error::Result;
 use crate::operator::{Direction, multiply_on_device};
@@ -135,6 +135,35 @@ impl Lasso {
         tasks: &[Task<'_, T>],
         regulariser: &impl Regulariser,
     ) -> Outcomes<T> {
+        self.solve_goals(device, scaled, tasks, regulariser, |problem, goals| {
+            self.reach(way, device, problem, goals, regulariser)
+        })
+    }
+
+    /// By FISTA on this GPU, which stalls as soon as it is slow.
+    pub(crate) fn solve_groups<T: Real>(
+        &self,
+        gpu: &Gpu,
+        scaled: &Scaled<'_, T>,
+        tasks: &[Task<'_, T>],
+        groups: &Groups,
+    ) -> Outcomes<T> {
+        self.solve_goals(&gpu.clone().into(), scaled, tasks, groups, |problem, goals| {
+            let judges = goals.iter().map(|goal| GapJudge::for_fista(goal, Progress::Brisk));
+            let steps = fista::OnGpu::new(gpu, problem, goals, groups, None)?;
+            self.limits.solve(&METHOD, judges.collect(), steps)
+        })
+    }
+
+    /// Takes the tasks to the solver's units for `reach`, and its results back.
+    fn solve_goals<T: Real>(
+        &self,
+        device: &Device,
+        scaled: &Scaled<'_, T>,
+        tasks: &[Task<'_, T>],
+        regulariser: &impl Regulariser,
+        reach: impl Fn(&Problem<'_, T>, &[Goal<T>]) -> Outcomes<T>,
+    ) -> Outcomes<T> {
         let batch: Vec<_> = tasks.iter().map(|task| task.y).collect();
         let mut outcomes = scaled.solve(&batch, |problem| {
             let ys: Vec<_> = problem.ys.iter().map(Vec::as_slice).collect();
@@ -146,7 +175,7 @@ impl Lasso {
                     tasks[place].goal(regulariser, problem.scales, length, correlation)
                 })
                 .collect();
-            let outcomes = self.reach(way, device, problem, &goals, regulariser)?;
+            let outcomes = reach(problem, &goals)?;
             let signals = outcomes.into_iter().zip(&goals).zip(&problem.origins);
             let finished = signals.map(|((outcome, goal), &(place, length))| {
                 let lambda = Some(tasks[place].penalty.lambda(goal.lambda_max * length));

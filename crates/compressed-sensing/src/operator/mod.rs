@@ -161,8 +161,6 @@ pub enum Structure<'a, T> {
     Unknown,
     Dense(Dense<'a, T>),
     Sparse(&'a SparseMatrix<T>),
-    /// One of those two, centred or weighted.
-    Columns(Columns<'a, T>),
     /// AAᵀ = I.
     OrthonormalRows,
 }

@@ -26,7 +26,7 @@ pub(crate) use gpu::DeviceBatch;
 pub(crate) use kernels::{Tally, Vectors, emit_commit, enter, kernels, own, total};
 pub(crate) use limits::{Limits, Method};
 pub(crate) use methods::{limit_options, run_methods};
-pub(crate) use problem::{Problem, Scaled, Scaling, column_scales};
+pub(crate) use problem::{Problem, Scaled, Scaling, column_scales, group_len};
 pub(crate) use soundness::{
     GREATEST_MAGNIFICATION, SUSPECT_MAGNIFICATION, magnification, term_lengths,
 };

@@ -40,7 +40,7 @@ pub(crate) struct Problem<'a, T> {
 }
 
 /// The signals that are solved together, for an operator of this shape.
-pub(super) fn group_len((rows, columns): (usize, usize)) -> usize {
+pub(crate) fn group_len((rows, columns): (usize, usize)) -> usize {
     (GROUP_VALUES / (rows + columns)).clamp(1, GROUP_SIGNALS)
 }
 

@@ -9,6 +9,8 @@ mod named;
 mod operators;
 mod products;
 mod pursuits;
+mod regression;
+mod regression_paths;
 mod signatures;
 mod solvers;
 mod soundness;

@@ -7,7 +7,7 @@ use crate::limits::append;
 use crate::table::{Fields, Options, Record, Remark, check_not_total, filled};
 use crate::text::{LineResult, Source, is_missing};
 
-const EMPTY_ROW: Remark =
+pub(super) const EMPTY_ROW: Remark =
     Remark { finding: "is passed over as a row of empty cells", advice: None };
 
 impl Layout {

@@ -65,16 +65,20 @@ fn commas_or_one_column(source: &Source<'_>, notes: &mut Vec<String>) -> Result<
     }
 }
 
+pub(super) fn delimiter_of(source: &mut Source<'_>, options: &Options, notes: &mut Vec<String>) -> Result<Delimiter> {
+    match options.declared_delimiter(source)? {
+        Some(declared) => Ok(declared),
+        None => match Delimiter::detect(source.head(), options.has_holes) {
+            Delimiter::Byte(b',') => commas_or_one_column(source, notes),
+            other => Ok(other),
+        },
+    }
+}
+
 impl Layout {
     pub fn of(source: &mut Source<'_>, options: &Options) -> Result<Self> {
         let mut notes = Vec::new();
-        let delimiter = match options.declared_delimiter(source)? {
-            Some(declared) => declared,
-            None => match Delimiter::detect(source.head(), options.has_holes) {
-                Delimiter::Byte(b',') => commas_or_one_column(source, &mut notes)?,
-                other => other,
-            },
-        };
+        let delimiter = delimiter_of(source, options, &mut notes)?;
         let sample = Sample::of(source, delimiter);
         if sample.rows.len() < 2
             && sample.rows.iter().flat_map(|row| &row.fields).all(|field| sample.is_word(field))

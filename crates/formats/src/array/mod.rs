@@ -1,6 +1,8 @@
 //! Arrays of real or complex numbers.
 
 mod delimited;
+mod headed;
+mod keyed;
 mod labels;
 mod layout;
 mod market;
@@ -9,6 +11,8 @@ pub(crate) mod npz;
 mod reader;
 mod scipy;
 mod sparse;
+mod svmlight;
+mod table;
 mod triplets;
 
 use graphalg::Real;
@@ -18,6 +22,7 @@ pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
 pub use sparse::SparseArray;
+pub use table::Table;
 pub use triplets::Triplets;
 
 use crate::Error;

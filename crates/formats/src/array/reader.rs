@@ -9,6 +9,7 @@ use crate::graph::recognise;
 use crate::matrix_market::Header;
 use crate::stream::Stream;
 use crate::table::Options;
+use crate::text::Source;
 use crate::xml::{self, Xml};
 use crate::{GraphFormat, foreign};
 
@@ -116,7 +117,10 @@ impl ArrayReader {
         if xml::is_xml(&stream) {
             return Err(foreign::xml(Xml::open(stream)?.1.name()));
         }
-        let mut source = self.table.open(stream)?;
+        self.read_source(self.table.open(stream)?)
+    }
+
+    pub(super) fn read_source(&self, mut source: Source<'_>) -> Result<StoredArray> {
         match recognise::by_content(source.head(), &self.table)? {
             None => delimited::read(source, &self.table).map(StoredArray::Dense),
             Some(GraphFormat::MatrixMarket) => match Header::read(&mut source)? {

@@ -86,6 +86,16 @@ impl Dialect {
         if is_mixed { Self { delimiter: Delimiter::Blanks, ..self } } else { self }
     }
 
+    /// Each row that has anything in it, with its line.
+    pub fn numbered_rows(self, text: &str) -> Result<Vec<(usize, Vec<String>)>> {
+        let (mut rows, mut found) = (Rows::new(self, text, 1), Vec::new());
+        while let Some(line) = rows.advance()? {
+            let fields: Vec<String> = filled(&rows.fields).iter().map(Cow::to_string).collect();
+            found.extend((!fields.is_empty()).then_some((line, fields)));
+        }
+        Ok(found)
+    }
+
     /// Visits each row, those of bare separators too.
     pub fn for_each_row<'t>(
         self,

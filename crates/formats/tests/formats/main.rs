@@ -13,6 +13,7 @@ mod matrices;
 mod networkx;
 mod pictures;
 mod properties;
+mod tables;
 mod text_arrays;
 mod vertex_lists;
 

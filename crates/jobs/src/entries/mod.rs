@@ -19,6 +19,7 @@ mod personalized;
 mod products;
 mod pursuits;
 mod reach;
+mod regression;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -77,6 +78,7 @@ pub static ENTRIES: &[Entry] = &[
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    regression::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
 ];

@@ -3,7 +3,6 @@
 use ptx_launch::Real;
 use rayon::prelude::*;
 
-use crate::Operator;
 use crate::linalg::View;
 use crate::memory::bytes_of;
 use crate::operator::{Columns, Combination};

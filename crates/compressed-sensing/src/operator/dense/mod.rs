@@ -88,7 +88,8 @@ impl<'a, T: Real> Dense<'a, T> {
         if self.is_by_rows() { self.norms.len() } else { self.rows }
     }
 
-    fn line(self, index: usize) -> &'a [T] {
+    /// A row or a column, whichever it is stored by.
+    pub(crate) fn line(self, index: usize) -> &'a [T] {
         &self.values[index * self.stride..][..self.line_len()]
     }
 

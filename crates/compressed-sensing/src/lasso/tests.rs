@@ -1,7 +1,4 @@
-//! What has no public face yet: other regularisers, and columns with means and row weights.
-
-mod columns;
-mod groups;
+//! Every method with a regulariser of groups, which regression gives only to FISTA's kernels.
 
 use approx::assert_abs_diff_eq;
 use ptx_launch::{Device, Stop};
@@ -10,7 +7,12 @@ use testkit::scattered;
 use super::Lasso;
 use crate::vector::norm;
 use crate::{DenseMatrix, Operator, Recovery, SparseMatrix, back_project, measure};
-use groups::Groups;
+
+struct Groups {
+    members: Vec<Vec<usize>>,
+    weights: Vec<f64>,
+    ridge: f64,
+}
 
 /// Values from −1 to 1.
 fn noise(len: usize, seed: u64) -> Vec<f64> {
@@ -31,6 +33,12 @@ fn solve(
     y: &[f64],
     groups: &Groups,
 ) -> Recovery<f64> {
+    let mut regulariser = super::Groups::new(false);
+    regulariser.ridge = groups.ridge;
+    for (members, &weight) in groups.members.iter().zip(&groups.weights) {
+        regulariser.push(members, weight);
+    }
+    let groups = &regulariser;
     let scaled = lasso.scaled(operator, groups).unwrap();
     lasso.solve_regularised(device, &scaled, &[lasso.task(y)], groups).unwrap().remove(0).unwrap()
 }

@@ -1,16 +1,35 @@
-//! A second regulariser, which uses all that the trait offers: weighted groups, and a ridge.
+//! The regulariser of regression: weighted groups, and a ridge.
 
 use ptx_launch::ptx::{Emitter, Val};
 use ptx_launch::{Buffer, Gpu, Params, Real, parameters};
 
+use super::regulariser::{Entries, GpuRegulariser, Regulariser};
 use crate::error::Result;
-use crate::lasso::regulariser::{Entries, GpuRegulariser, Regulariser};
 
-/// λ · Σ weight · ‖group‖₂ + ½ · ridge · ‖x‖².
-pub(super) struct Groups {
-    pub members: Vec<Vec<usize>>,
-    pub weights: Vec<f64>,
+/// λ · Σ weight · ‖group‖₂ + ½ · ridge · ‖x‖². Groups of one give weighted L1 and the elastic net.
+#[derive(Clone)]
+pub(crate) struct Groups {
+    /// Where each group starts among the members, and where the last ends.
+    starts: Vec<u32>,
+    members: Vec<u32>,
+    weights: Vec<f64>,
     pub ridge: f64,
+    /// The least value that an entry may have: 0 or −∞.
+    floor: f64,
+}
+
+impl Groups {
+    pub fn new(nonnegative: bool) -> Self {
+        let floor = if nonnegative { 0.0 } else { f64::NEG_INFINITY };
+        Self { starts: vec![0], members: Vec::new(), weights: Vec::new(), ridge: 0.0, floor }
+    }
+
+    /// The weight must be above 0. In the end, each position must be in one group.
+    pub fn push(&mut self, members: &[usize], weight: f64) {
+        self.members.extend(members.iter().map(|&member| member as u32));
+        self.starts.push(self.members.len() as u32);
+        self.weights.push(weight);
+    }
 }
 
 fn length<T: Real>(entries: impl Iterator<Item = T>) -> T {
@@ -18,15 +37,16 @@ fn length<T: Real>(entries: impl Iterator<Item = T>) -> T {
 }
 
 impl Regulariser for Groups {
-    type Uploaded<T: Real> = ([Buffer<u32>; 2], Buffer<T>, T);
+    type Uploaded<T: Real> = ([Buffer<u32>; 2], Buffer<T>, [T; 2]);
     type Argument<'a, T: Real> = GroupsOnGpu<'a, T>;
 
     fn blocks(&self, _: usize) -> usize {
-        self.members.len()
+        self.weights.len()
     }
 
     fn members(&self, block: usize) -> impl Iterator<Item = usize> + Clone {
-        self.members[block].iter().copied()
+        let places = self.starts[block] as usize..self.starts[block + 1] as usize;
+        self.members[places].iter().map(|&member| member as usize)
     }
 
     fn value<T: Real>(&self, block: usize, entries: impl Iterator<Item = T>) -> T {
@@ -34,7 +54,7 @@ impl Regulariser for Groups {
     }
 
     fn dual_norm<T: Real>(&self, block: usize, correlations: impl Iterator<Item = T>) -> T {
-        length(correlations) / T::of(self.weights[block])
+        length(correlations.map(|value| value.max(T::of(self.floor)))) / T::of(self.weights[block])
     }
 
     fn shrinkage<T: Real>(
@@ -43,11 +63,12 @@ impl Regulariser for Groups {
         entries: impl Iterator<Item = T>,
         threshold: T,
     ) -> T {
-        (T::one() - threshold / self.dual_norm(block, entries)).max(T::zero())
+        let pull = self.dual_norm(block, entries);
+        if pull > threshold { T::one() - threshold / pull } else { T::zero() }
     }
 
     fn shrink<T: Real>(&self, entry: T, factor: T) -> T {
-        entry * factor
+        entry.max(T::of(self.floor)) * factor
     }
 
     fn ridge(&self) -> Option<f64> {
@@ -55,22 +76,14 @@ impl Regulariser for Groups {
     }
 
     fn upload<T: Real>(&self, gpu: &Gpu) -> Result<Self::Uploaded<T>> {
-        let (mut starts, mut members) = (vec![0], Vec::new());
-        for group in &self.members {
-            members.extend(group.iter().map(|&member| member as u32));
-            starts.push(members.len() as u32);
-        }
         let weights: Vec<T> = self.weights.iter().map(|&weight| T::of(weight)).collect();
-        Ok((
-            [gpu.upload(&starts)?, gpu.upload(&members)?],
-            gpu.upload(&weights)?,
-            T::of(self.ridge),
-        ))
+        let lists = [gpu.upload(&self.starts)?, gpu.upload(&self.members)?];
+        Ok((lists, gpu.upload(&weights)?, [self.ridge, self.floor].map(T::of)))
     }
 
     fn argument<T: Real>(uploaded: &Self::Uploaded<T>) -> GroupsOnGpu<'_, T> {
-        let ([starts, members], weights, ridge) = uploaded;
-        GroupsOnGpu { count: weights.len() as u32, starts, members, weights, ridge: *ridge }
+        let ([ref starts, ref members], ref weights, [ridge, floor]) = *uploaded;
+        GroupsOnGpu { count: weights.len() as u32, starts, members, weights, ridge, floor }
     }
 }
 
@@ -81,6 +94,7 @@ parameters! {
         members: &'a Buffer<u32>,
         weights: &'a Buffer<T>,
         ridge: T,
+        floor: T,
     }
 }
 
@@ -137,7 +151,7 @@ impl<T: Real> GpuRegulariser<T> for GroupsOnGpu<'_, T> {
         block: Val<'k, u32>,
         correlations: impl Entries<'k, T>,
     ) -> Val<'k, T> {
-        Self::length(k, p, block, correlations) / p.weights.load(block)
+        Self::length(k, p, block, |i| correlations(i).max(p.floor)) / p.weights.load(block)
     }
 
     fn shrinkage<'k>(
@@ -147,11 +161,12 @@ impl<T: Real> GpuRegulariser<T> for GroupsOnGpu<'_, T> {
         entries: impl Entries<'k, T>,
         threshold: Val<'k, T>,
     ) -> Val<'k, T> {
-        (k.constant(T::one()) - threshold / Self::dual_norm(k, p, block, entries)).max(T::zero())
+        let pull = Self::dual_norm(k, p, block, entries);
+        pull.gt(threshold).select(k.constant(T::one()) - threshold / pull, T::zero())
     }
 
-    fn shrink<'k>(_: Params<'k, Self>, entry: Val<'k, T>, factor: Val<'k, T>) -> Val<'k, T> {
-        entry * factor
+    fn shrink<'k>(p: Params<'k, Self>, entry: Val<'k, T>, factor: Val<'k, T>) -> Val<'k, T> {
+        entry.max(p.floor) * factor
     }
 
     fn ridge<'k>(p: Params<'k, Self>) -> Option<Val<'k, T>> {

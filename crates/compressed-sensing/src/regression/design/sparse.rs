@@ -1,0 +1,133 @@
+//! A sparse design, which stays sparse.
+//!
+//! Only a column that has an entry in every row that counts is given a centre. No other needs one:
+//! a single 0 among n rows keeps the mean within √n standard deviations of 0.
+
+use ptx_launch::Real;
+use rayon::prelude::*;
+
+use super::{Design, Frame, Packed, centre, typical_rows};
+use crate::operator::Lines;
+use crate::vector::{LEAST_TASK, vectorize};
+
+/// The vectors that share each look-up of a row.
+const SHARED: usize = 6;
+
+pub(super) struct SparseDesign<'a, T> {
+    columns: &'a Lines<T>,
+    frame: Frame,
+}
+
+impl<'a, T: Real> SparseDesign<'a, T> {
+    pub fn new(columns: &'a Lines<T>, units: Vec<f64>, weights: &[f64]) -> Self {
+        let (rows, counted) = (typical_rows(weights), weights.iter().filter(|&&w| w > 0.0).count());
+        let centre_of = |j: usize| {
+            let indices = &columns.indices[columns.range(j)];
+            let stored = || indices.iter().filter(|&&row| weights[row as usize] > 0.0).count();
+            if indices.len() < counted || stored() < counted {
+                return 0.0;
+            }
+            let place = |row: usize| indices.partition_point(|&other| (other as usize) < row);
+            centre(&rows, |row| columns.values[columns.range(j)][place(row)].widen())
+        };
+        Self { columns, frame: Frame { centres: (0..units.len()).map(centre_of).collect(), units } }
+    }
+
+    #[inline]
+    fn column(&self, j: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (centre, unit) = (self.frame.centres[j], self.frame.units[j]);
+        self.columns.line(j).map(move |(row, value)| (row, (value.widen() - centre) * unit))
+    }
+
+    /// The products of at most N vectors with `term` of each entry.
+    fn pass_with<const N: usize>(
+        &self,
+        vectors: &[&[f64]],
+        term: impl Fn(f64) -> f64 + Sync,
+    ) -> Vec<Vec<f64>> {
+        let mut by_rows = vec![[0.0; N]; vectors[0].len()];
+        for (lane, vector) in vectors.iter().enumerate() {
+            by_rows.iter_mut().zip(*vector).for_each(|(row, &value)| row[lane] = value);
+        }
+        let count = self.columns.count();
+        let task = 1 + LEAST_TASK / (1 + self.columns.values.len() / count);
+        let mut sums = vec![[0.0; N]; count];
+        sums.par_chunks_mut(task).enumerate().for_each(|(index, sums)| {
+            vectorize(
+                #[inline(always)]
+                || {
+                    for (j, sums) in (index * task..).zip(sums) {
+                        let mut totals = [0.0; N];
+                        for (row, value) in self.column(j) {
+                            let (value, factors) = (term(value), &by_rows[row]);
+                            for lane in 0..N {
+                                totals[lane] += value * factors[lane];
+                            }
+                        }
+                        *sums = totals;
+                    }
+                },
+            );
+        });
+        (0..vectors.len()).map(|lane| sums.iter().map(|sums| sums[lane]).collect()).collect()
+    }
+
+    fn pass_of(&self, vectors: &[&[f64]], term: impl Fn(f64) -> f64 + Sync) -> Vec<Vec<f64>> {
+        let some = |vectors: &[&[f64]]| match vectors.len() {
+            1 => self.pass_with::<1>(vectors, &term),
+            _ => self.pass_with::<SHARED>(vectors, &term),
+        };
+        vectors.chunks(SHARED).flat_map(some).collect()
+    }
+}
+
+impl<T: Real> Design for SparseDesign<'_, T> {
+    fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        &mut self.frame
+    }
+
+    fn is_sparse(&self) -> bool {
+        true
+    }
+
+    fn entries(&self, column: usize) -> usize {
+        self.columns.range(column).len()
+    }
+
+    fn pass(&self, vectors: &[&[f64]], with_squares: bool) -> Vec<Vec<f64>> {
+        let mut products = self.pass_of(vectors, |value| value);
+        if with_squares {
+            products.extend(self.pass_of(vectors, |value| value * value));
+        }
+        products
+    }
+
+    fn correlate(&self, column: usize, vectors: &[&[f64]], products: &mut [f64]) {
+        for (product, vector) in products.iter_mut().zip(vectors) {
+            *product = self.column(column).map(|(row, value)| value * vector[row]).sum();
+        }
+    }
+
+    fn subtract(&self, terms: &[(usize, f64)], vector: &mut [f64]) {
+        for &(j, multiple) in terms {
+            self.column(j).for_each(|(row, value)| vector[row] -= multiple * value);
+        }
+    }
+
+    fn subtract_weighted(&self, (j, multiple): (usize, f64), weights: &[f64], vector: &mut [f64]) {
+        self.column(j).for_each(|(row, value)| vector[row] -= multiple * value * weights[row]);
+    }
+
+    fn packed(&self, columns: &[usize], factors: &[f64]) -> Option<Packed> {
+        let entries = columns.iter().map(|&j| self.entries(j)).sum();
+        let mut packed = Packed::new(factors.len(), columns.len(), entries);
+        for &j in columns {
+            packed.push(self.column(j).map(|(row, value)| (row, value * factors[row])));
+        }
+        Some(packed)
+    }
+}

@@ -1,0 +1,173 @@
+//! Folds of a tall dense design, from the products of its columns with each other.
+//!
+//! Each row is held out by one fold, so one pass gives the products over every fold's held-out
+//! rows. A fold is fitted to the sum of the others', and tested on its own. No path reads the matrix.
+
+use rayon::prelude::*;
+
+use super::{Fold, Misfit, Work};
+use crate::error::Result;
+use crate::linalg::View;
+use crate::memory::{bytes_of, check_memory};
+use crate::regression::design::Spread;
+use crate::regression::problem::Problem;
+use crate::regression::working_set::{Descent, Tracker};
+use crate::vector::{add_multiple, dot};
+
+/// Beyond these, the products cost more than the passes that they save.
+const MOST_COLUMNS: usize = 2048;
+const MOST_FOLDS: usize = 32;
+/// They may take as much room as the matrix, or this many values.
+const ALWAYS_ALLOWED: usize = 1 << 25;
+/// The rows that are copied at a time, and the columns of their products that make one task.
+const PANEL_ROWS: usize = 256;
+const BAND: usize = 64;
+
+/// For each fold, the weighted products over its held-out rows of the columns, the target and a
+/// column of ones, in that order.
+pub(in crate::regression) struct Moments {
+    held_out: Vec<Vec<f64>>,
+    columns: usize,
+    has_intercept: bool,
+}
+
+fn products_over(problem: &Problem<'_>, rows: &[usize]) -> Vec<f64> {
+    let (columns, side) = (problem.shape().1, problem.shape().1 + 2);
+    let (mut products, mut panel) = (vec![0.0; side * side], vec![0.0; PANEL_ROWS * side]);
+    for rows in rows.chunks(PANEL_ROWS) {
+        let panel = &mut panel[..rows.len() * side];
+        problem.design.copy_rows(rows, panel);
+        for (copy, &row) in panel.chunks_mut(side).zip(rows) {
+            copy[columns..].copy_from_slice(&[problem.target[row], 1.0]);
+            let factor = problem.weights[row].sqrt();
+            copy.iter_mut().for_each(|value| *value *= factor);
+        }
+        let (panel, bands) = (View::new(panel, side), products.par_chunks_mut(BAND * side));
+        bands.enumerate().for_each(|(band, products)| panel.add_to_gram(products, band * BAND));
+    }
+    for i in 0..side {
+        (0..i).for_each(|j| products[i * side + j] = products[j * side + i]);
+    }
+    products
+}
+
+impl Moments {
+    /// None, unless they are the faster way and fit in memory. Free columns rule them out, since
+    /// they may fit so closely that the rest is lost in the products' rounding.
+    pub fn of(problem: &Problem<'_>) -> Option<Self> {
+        let ((rows, columns), folds) = (problem.shape(), problem.held_out.len());
+        let penalty = &problem.penalty;
+        let is_suited = !problem.design.is_sparse()
+            && (1..=MOST_FOLDS).contains(&folds)
+            && columns <= rows.min(MOST_COLUMNS)
+            && !penalty.blocks().any(|block| penalty.is_free(1.0, block[0]));
+        let values = is_suited.then(|| (folds + problem.batch_len) * (columns + 2).pow(2));
+        let values = values.filter(|&values| values <= ALWAYS_ALLOWED.max(rows * columns))?;
+        check_memory(bytes_of::<f64>(2 * values), "the columns' products").ok()?;
+        let held_out =
+            problem.held_out.par_iter().map(|rows| products_over(problem, rows)).collect();
+        Some(Self { held_out, columns, has_intercept: problem.has_intercept })
+    }
+
+    pub fn fold(&self, fold: Option<usize>) -> impl Fold {
+        let side = self.columns + 2;
+        let mut gram = vec![0.0; side * side];
+        let fitted = || (0..).zip(&self.held_out).filter(|other| Some(other.0) != fold);
+        let weight: f64 = fitted().map(|(_, products)| products[side * side - 1]).sum();
+        fitted().for_each(|(_, products)| add_multiple(&mut gram, weight.recip(), products));
+        let squares = gram.iter().step_by(side + 1).copied().collect();
+        let spread = Spread::new(gram[side * (side - 1)..].to_vec(), squares, self.has_intercept);
+        for (row, &mean) in gram.chunks_mut(side).zip(&spread.means) {
+            add_multiple(row, -mean, &spread.means);
+        }
+        Gram {
+            gram,
+            columns: self.columns,
+            spread,
+            held_out: fold.map(|fold| &self.held_out[fold][..]),
+        }
+    }
+}
+
+/// One fold, whose products are centred. The target counts as the column after the last.
+struct Gram<'m> {
+    gram: Vec<f64>,
+    columns: usize,
+    spread: Spread,
+    held_out: Option<&'m [f64]>,
+}
+
+impl Gram<'_> {
+    fn row(&self, column: usize) -> &[f64] {
+        &self.gram[column * (self.columns + 2)..][..=self.columns]
+    }
+
+    /// The residual's products with the columns and the target.
+    fn correlations(&self, terms: &[(usize, f64)]) -> Vec<f64> {
+        let mut correlations = self.row(self.columns).to_vec();
+        terms.iter().for_each(|&(j, value)| add_multiple(&mut correlations, -value, self.row(j)));
+        correlations
+    }
+
+    fn held_out_error(&self, products: &[f64], terms: &[(usize, f64)]) -> f64 {
+        let side = self.columns + 2;
+        let mut multiples = vec![0.0; side];
+        terms.iter().for_each(|&(j, value)| multiples[j] = -value);
+        multiples[side - 2] = 1.0;
+        multiples[side - 1] = -dot(&multiples, &self.spread.means);
+        let rows = products.chunks(side).zip(&multiples).filter(|(_, multiple)| **multiple != 0.0);
+        let squares: f64 = rows.map(|(row, multiple)| multiple * dot(row, &multiples)).sum();
+        squares.max(0.0) / products[side * side - 1]
+    }
+}
+
+impl Fold for Gram<'_> {
+    fn squares(&self) -> &[f64] {
+        &self.spread.squares
+    }
+
+    fn prepare(&self, columns: &[usize]) -> Result<Work> {
+        Ok(Work { sweep: columns.len() * self.columns, overlaps: 0 })
+    }
+
+    fn misfit(&self, terms: &[(usize, f64)]) -> Misfit {
+        let vector = self.correlations(terms);
+        let explained: f64 = terms.iter().map(|&(j, value)| value * vector[j]).sum();
+        let held_out = self.held_out.map_or(0.0, |products| self.held_out_error(products, terms));
+        Misfit { squares: (vector[self.columns] - explained).max(0.0), held_out, vector }
+    }
+
+    fn correlate(&self, terms: &[(usize, f64)], columns: &[usize]) -> Vec<f64> {
+        let correlations = self.correlations(terms);
+        columns.iter().map(|&j| correlations[j]).collect()
+    }
+
+    fn overlaps(&self, columns: &[usize], first: usize) -> Vec<Vec<f64>> {
+        let with_earlier = |place: usize| {
+            let row = self.row(columns[place]);
+            columns[..=place].iter().map(|&j| row[j]).collect()
+        };
+        (first..columns.len()).map(with_earlier).collect()
+    }
+
+    fn descend(&self, descent: &mut Descent, sweeps: usize) -> bool {
+        let state = self.correlations(&descent.terms());
+        descent.run(&OnGram { gram: self, columns: descent.columns.clone() }, state, sweeps)
+    }
+}
+
+/// Its state is the correlations themselves.
+struct OnGram<'g> {
+    gram: &'g Gram<'g>,
+    columns: Vec<usize>,
+}
+
+impl Tracker for OnGram<'_> {
+    fn correlation(&self, state: &[f64], place: usize) -> f64 {
+        state[self.columns[place]]
+    }
+
+    fn follow(&self, state: &mut [f64], place: usize, change: f64) {
+        add_multiple(state, -change, self.gram.row(self.columns[place]));
+    }
+}
