@@ -135,12 +135,22 @@ impl Chart {
                     chart.draw_series(points.map(|point| Circle::new(point, 5, colour.filled())))
                 }
                 Marks::Curves(names) => {
-                    let curves = series.points.chunks(series.points.len().div_ceil(names.len().max(1)).max(1));
-                    let (named, others): (Vec<_>, Vec<_>) = curves.zip(names).partition(|curve| curve.1.is_some());
-                    chart.draw_series(others.into_iter().map(|(curve, _)| PathElement::new(curve.to_vec(), COLOURS[2].stroke_width(1))))?;
+                    let curves = series
+                        .points
+                        .chunks(series.points.len().div_ceil(names.len().max(1)).max(1));
+                    let (named, others): (Vec<_>, Vec<_>) =
+                        curves.zip(names).partition(|curve| curve.1.is_some());
+                    chart.draw_series(others.into_iter().map(|(curve, _)| {
+                        PathElement::new(curve.to_vec(), COLOURS[2].stroke_width(1))
+                    }))?;
                     for ((curve, name), colour) in named.into_iter().zip(CURVE_COLOURS) {
-                        let drawn = chart.draw_series([PathElement::new(curve.to_vec(), colour.stroke_width(2))])?;
-                        drawn.label(name.as_deref().unwrap_or_default()).legend(move |point| Circle::new(point, 4, colour.filled()));
+                        let drawn = chart.draw_series([PathElement::new(
+                            curve.to_vec(),
+                            colour.stroke_width(2),
+                        )])?;
+                        drawn
+                            .label(name.as_deref().unwrap_or_default())
+                            .legend(move |point| Circle::new(point, 4, colour.filled()));
                         legend_at = Some(SeriesLabelPosition::UpperRight);
                     }
                     continue;
@@ -158,10 +168,7 @@ impl Chart {
         }
         if let Some(position) = legend_at {
             let mut legend = chart.configure_series_labels();
-            legend
-                .position(position)
-                .legend_area_size(14)
-                .label_font((FONT, 16));
+            legend.position(position).legend_area_size(14).label_font((FONT, 16));
             legend.background_style(WHITE.mix(0.85)).draw()?;
         }
         Ok(())

@@ -56,6 +56,7 @@ mod top_k;
 mod total_variation;
 mod vamp;
 mod vector;
+mod wavelet;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
@@ -69,8 +70,8 @@ pub use lasso::Lasso;
 #[doc(hidden)]
 pub use memory::check_memory;
 pub use operator::{
-    Basis, Composed, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled, back_project,
-    measure,
+    Basis, Composed, Convolution, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 #[doc(hidden)]
 pub use precompiled::precompiled;
@@ -101,8 +102,11 @@ pub fn kernels() -> Vec<KernelInfo> {
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
             regression::kernels::<T>(),
+            lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
+            mri::sense_kernels::<T>(),
         ];
         groups.concat()
     }

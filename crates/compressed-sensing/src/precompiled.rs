@@ -9,7 +9,7 @@ use ptx_launch::Real;
 
 use crate::{
     Amp, Basis, BasisPursuit, Completion, DenseMatrix, DenseView, Htp, Iht, Lasso, Omp, Operator,
-    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp,
+    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
 };
 
 fn operator<T: Real, A: Operator<T>>() {
@@ -21,18 +21,31 @@ fn in_precision<T: Real>() {
         Amp::solve::<T> as *const (),
         BasisPursuit::solve::<T> as *const (),
         Completion::run::<T> as *const (),
+        crate::Convolution::<T>::new as *const (),
         DenseMatrix::<T>::from_rows as *const (),
         DenseView::<T>::from_rows as *const (),
+        crate::generate::ScanProblem::<T>::new as *const (),
+        crate::mri::Espirit::run::<T> as *const (),
         Htp::solve::<T> as *const (),
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
         crate::Regression::run::<T> as *const (),
+        crate::mri::Scan::<T>::from_volume as *const (),
+        crate::mri::Sense::run::<T> as *const (),
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),
     ]);
+    black_box(&[
+        complex::DenseMatrix::<T>::from_rows as *const (),
+        complex::keep_largest::<T> as *const (),
+        complex::soft_threshold::<T> as *const (),
+        complex::solve_interleaved::<T> as *const (),
+    ]);
     operator::<T, Basis<T>>();
+    operator::<T, crate::Convolution<T>>();
+    operator::<T, crate::operator::InterleavedFourier<T>>();
     operator::<T, DenseMatrix<T>>();
     operator::<T, DenseView<'_, T>>();
     operator::<T, SparseMatrix<T>>();

@@ -9,6 +9,7 @@ use formats::{Array, ArrayReader, Picture, StoredArray, Triplets};
 use ptx_launch::unstable::open_in_background;
 
 use super::{Session, TextOptions};
+use crate::complex_files::{ArrayKind, Pair};
 use crate::terminal::Bar;
 use crate::usage::Usage;
 
@@ -23,6 +24,19 @@ pub enum PictureOrArray {
 impl Session<'_> {
     /// Reads a file, or standard input for `-`, with a progress bar. Any error names it.
     pub fn open<T>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(&mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
+        ensure!(
+            Pair::of_input(path).is_none(),
+            "cannot read {}: it is one of BART's complex arrays, which this job cannot take",
+            path.display()
+        );
+        self.open_file(path, parse)
+    }
+
+    fn open_file<T>(
         &self,
         path: &Path,
         parse: impl FnOnce(&mut dyn Read) -> Result<T>,
@@ -69,12 +83,37 @@ impl Session<'_> {
         Ok(array)
     }
 
-    /// Reads an array, and leaves a sparse one sparse.
-    pub fn read_matrix(&self, path: &Path) -> Result<StoredArray> {
-        self.read_stored(path, &self.common.text.array_reader())
+    /// Reads a real or complex array, or one of BART's, named with either extension or with none.
+    pub fn read_complex(&self, path: &Path) -> Result<(Array, ArrayKind)> {
+        self.read_complex_as(path, &self.common.text)
     }
 
-    /// As [`read_matrix`](Self::read_matrix), with NaN for each empty cell.
+    /// The same, with other options for text.
+    pub fn read_complex_as(&self, path: &Path, text: &TextOptions) -> Result<(Array, ArrayKind)> {
+        let Some(Pair { header, values }) = Pair::of_input(path) else {
+            let reader = text.array_reader().complex(true);
+            let array = self.open_file(path, |file| Ok(reader.read(file)?))?;
+            self.tell_notes(path, &array);
+            return Ok((array, ArrayKind::Other));
+        };
+        let array = self.open_file(&values, |values| {
+            let opened = File::open(&header);
+            let header =
+                opened.with_context(|| format!("its sizes are in {}", header.display()))?;
+            Ok(formats::read_cfl(header, values)?)
+        })?;
+        Ok((array, ArrayKind::Cfl))
+    }
+
+    /// As [`read_complex`](Self::read_complex), but leaves a sparse real matrix sparse.
+    pub fn read_complex_matrix(&self, path: &Path) -> Result<StoredArray> {
+        if Pair::of_input(path).is_some() {
+            return Ok(StoredArray::Dense(self.read_complex(path)?.0));
+        }
+        self.read_stored(path, &self.common.text.array_reader().complex(true))
+    }
+
+    /// Reads a real array, with NaN for each empty cell, and leaves a sparse one sparse.
     pub fn read_incomplete(&self, path: &Path) -> Result<StoredArray> {
         self.read_stored(path, &self.common.text.array_reader().missing_as_nan(true))
     }

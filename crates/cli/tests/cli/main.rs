@@ -3,6 +3,7 @@
 mod betweenness;
 mod centrality;
 mod centrality_shared_data;
+mod cfl;
 mod communities;
 mod completion;
 #[cfg(target_os = "linux")]
@@ -17,14 +18,18 @@ mod machine;
 mod manual;
 mod output;
 mod peeling;
+mod phantom_scan;
 mod recommending;
 mod recovering;
 mod regressing;
+mod recovering_complex;
+mod recovering_noise;
 mod released;
 mod routes;
 mod sensing;
 #[cfg(target_os = "linux")]
 mod sensing_memory;
+mod sensing_noise;
 mod sensing_pictures;
 mod sensing_shared_data;
 mod sensing_targets;

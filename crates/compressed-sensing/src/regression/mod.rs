@@ -11,6 +11,7 @@ mod cpu;
 mod design;
 mod folds;
 mod gpu;
+mod grid;
 mod kernels;
 mod penalty;
 mod problem;
@@ -25,6 +26,8 @@ use crate::error::Result;
 use crate::operator::Columns;
 use crate::solver::{Demand, Limits, limit_options};
 use crate::{Error, Operator};
+use folds::Holdout;
+use grid::Grid;
 use problem::Problem;
 use search::Search;
 
@@ -36,10 +39,11 @@ const WORKING_SETS_SHARES: [f64; 2] = [0.2, 0.05];
 /// Coefficients that are not 0, each with its column.
 type Terms = Vec<(usize, f64)>;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 enum Alpha {
     Given(f64),
     ByFolds(usize),
+    BySplits(Vec<Holdout>),
 }
 
 /// A linear model with a penalty, on scikit-learn's scale. It finds the β and b that minimise
@@ -71,7 +75,7 @@ pub struct Regression {
     penalty_weights: Option<Vec<f64>>,
     groups: Option<Vec<usize>>,
     seed: Option<u64>,
-    alphas: usize,
+    grid: Grid,
     limits: Limits,
 }
 
@@ -122,7 +126,7 @@ impl Regression {
             penalty_weights: None,
             groups: None,
             seed: None,
-            alphas: 100,
+            grid: Grid::DEFAULT,
             limits: Limits::new(10_000),
         }
     }
@@ -133,8 +137,16 @@ impl Regression {
         Self { alpha: Alpha::ByFolds(folds), ..Self::new(1.0) }
     }
 
+    /// As [`cross_validated`](Self::cross_validated), with folds of the caller's own. Each is the
+    /// rows to fit and the rows to test on, counted from 0. A row that is listed twice counts twice.
+    pub fn on_splits(splits: &[(Vec<usize>, Vec<usize>)]) -> Self {
+        let holdouts = splits.iter().map(|(fitted, held_out)| Holdout::new(fitted, held_out));
+        Self { alpha: Alpha::BySplits(holdouts.collect()), ..Self::new(1.0) }
+    }
+
     /// The share of the penalty that is L1: 1 by default, for the LASSO, and 0 for ridge regression.
-    /// Cross-validation needs more than 0, since otherwise no alpha leaves every feature out.
+    /// At 0 no alpha leaves every feature out, so cross-validation needs an
+    /// [`alpha_list`](Self::alpha_list).
     pub fn l1_ratio(self, l1_ratio: f64) -> Self {
         Self { l1_ratio, ..self }
     }
@@ -177,9 +189,19 @@ impl Regression {
     }
 
     /// How many alphas cross-validation tries; by default 100. They are evenly spaced in logarithm,
-    /// from the least that leaves every penalised feature out down to a thousandth of that.
+    /// from the least that leaves every penalised feature out downwards.
     pub fn alphas(self, count: usize) -> Self {
-        Self { alphas: count, ..self }
+        Self { grid: Grid { count, ..self.grid }, ..self }
+    }
+
+    /// The least of those alphas over the greatest; by default 0.001.
+    pub fn alpha_span(self, span: f64) -> Self {
+        Self { grid: Grid { span, ..self.grid }, ..self }
+    }
+
+    /// Makes cross-validation try these alphas instead. They may be in any order, and may include 0.
+    pub fn alpha_list(self, alphas: &[f64]) -> Self {
+        Self { grid: Grid { list: Some(alphas.to_vec()), ..self.grid }, ..self }
     }
 
     limit_options! {
@@ -201,7 +223,7 @@ impl Regression {
         let problem = Problem::new(self, columns, y)?;
         let (solves, share) = match self.alpha {
             Alpha::Given(_) => (1, WORKING_SETS_SHARES[0]),
-            Alpha::ByFolds(_) => (self.alphas * problem.batches().len(), WORKING_SETS_SHARES[1]),
+            _ => (self.grid.len() * problem.batches().len(), WORKING_SETS_SHARES[1]),
         };
         let demand = Demand::new("regression", kernels::all::<T>(), TYPICAL_ITERATIONS * solves);
         let demand = Demand { cpu_share: share, launches: 9, ..demand };

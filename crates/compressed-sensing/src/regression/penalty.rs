@@ -2,7 +2,7 @@
 //!
 //! A block is a group of columns, or one by itself. A block without a penalty is *free*.
 
-use super::{Alpha, Regression};
+use super::Regression;
 use crate::error::{Result, ensure};
 
 /// A threshold or a ridge this large holds its block at 0, and still has a square.
@@ -46,9 +46,9 @@ impl Penalty {
         members.retain(|&j| lengths[j] > 0.0);
 
         // Only the Euclidean length ties a group's members together.
-        let has_lengths = options.l1_ratio > 0.0 && options.alpha != Alpha::Given(0.0);
-        let are_tied =
-            |&i: &usize, &j: &usize| has_lengths && label(i) == label(j) && weight(i) > 0.0;
+        let are_tied = |&i: &usize, &j: &usize| {
+            options.l1_ratio > 0.0 && label(i) == label(j) && weight(i) > 0.0
+        };
         let (mut weights, mut ridges) = (vec![0.0; lengths.len()], vec![0.0; lengths.len()]);
         let mut starts = vec![0];
         for block in members.chunk_by(are_tied) {

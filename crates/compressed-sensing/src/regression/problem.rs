@@ -6,7 +6,8 @@
 use ptx_launch::Real;
 
 use super::design::{self, Design, Frame, Spread};
-use super::folds::deal;
+use super::folds::Holdout;
+use super::grid::check_alpha;
 use super::penalty::Penalty;
 use super::{Alpha, Regression};
 use crate::Error;
@@ -18,7 +19,6 @@ use crate::vector::{dot, norm, sum};
 
 /// The fits that share their passes over the matrix.
 const MOST_IN_A_BATCH: usize = 12;
-const MOST_ALPHAS: usize = 1_000_000;
 /// The vectors as long as a row or a column that the problem holds, and that each fit does.
 const SHARED_VECTORS: usize = 10;
 const VECTORS_OF_A_FIT: usize = 8;
@@ -30,12 +30,13 @@ pub(super) struct Problem<'a> {
     /// Over all rows.
     pub spread: Spread,
     pub penalty: Penalty,
+    /// Whether any is without a penalty, at any alpha.
+    pub has_free_columns: bool,
     pub target: Vec<f64>,
     /// What was taken from the target, and what it was then divided by.
     pub target_mean: f64,
     pub target_length: f64,
-    /// The rows that each fold holds out, in ascending order.
-    pub held_out: Vec<Vec<usize>>,
+    pub holdouts: Vec<Holdout>,
     pub batch_len: usize,
 }
 
@@ -52,9 +53,8 @@ fn check_weights(name: &str, weights: Option<&[f64]>, len: usize) -> Result<()> 
 }
 
 impl Regression {
-    /// Gives the number of folds.
-    fn check(&self, (rows, columns): (usize, usize)) -> Result<usize> {
-        let Self { l1_ratio, alphas, .. } = *self;
+    fn check(&self, (rows, columns): (usize, usize)) -> Result<()> {
+        let l1_ratio = self.l1_ratio;
         check_shape(rows, columns)?;
         let complaint = format_args!("the L1 ratio is {l1_ratio}, but must be from 0 to 1");
         ensure((0.0..=1.0).contains(&l1_ratio), complaint)?;
@@ -62,23 +62,21 @@ impl Regression {
         check_weights("the penalty weights", self.penalty_weights.as_deref(), columns)?;
         self.groups.iter().try_for_each(|labels| check_len("the groups", labels, columns))?;
         match self.alpha {
-            Alpha::Given(alpha) => {
-                let complaint = format_args!("alpha is {alpha}, but must be finite and 0 or more");
-                ensure(alpha >= 0.0 && alpha.is_finite(), complaint).map(|()| 0)
-            }
-            Alpha::ByFolds(folds) => {
-                ensure(folds >= 2, format_args!("cross-validation needs 2 folds, not {folds}"))?;
-                ensure(
-                    folds <= rows,
-                    format_args!("there are {folds} folds, but only {rows} rows"),
-                )?;
-                let complaint =
-                    format_args!("there are {alphas} alphas, but must be 1 to {MOST_ALPHAS}");
-                ensure((1..=MOST_ALPHAS).contains(&alphas), complaint)?;
-                let complaint = "cross-validation needs an L1 ratio above 0, since otherwise no alpha leaves every feature out";
-                ensure(l1_ratio > 0.0, complaint).map(|()| folds)
-            }
+            Alpha::Given(alpha) => check_alpha(alpha),
+            _ => self.grid.check(l1_ratio),
         }
+    }
+
+    fn holdouts(&self, weights: &[f64]) -> Result<Vec<Holdout>> {
+        match &self.alpha {
+            Alpha::Given(_) => Ok(Vec::new()),
+            Alpha::ByFolds(folds) => Holdout::deal(weights, *folds, self.seed),
+            Alpha::BySplits(given) => Holdout::checked(weights, given),
+        }
+    }
+
+    fn tries_zero(&self) -> bool {
+        if let Alpha::Given(alpha) = self.alpha { alpha == 0.0 } else { self.grid.has_zero() }
     }
 
     fn unit_weights(&self, rows: usize) -> Result<Vec<f64>> {
@@ -133,17 +131,18 @@ impl<'a> Problem<'a> {
     pub fn new<T: Real>(options: &Regression, matrix: Columns<'a, T>, y: &[T]) -> Result<Self> {
         let shape @ (rows, columns) = matrix.shape();
         options.limits.check()?;
-        let folds = options.check(shape)?;
+        options.check(shape)?;
         check_len("the target", y, rows)?;
         check_finite("the target", y)?;
-        let most = MOST_IN_A_BATCH.min(group_len(shape));
-        let batch_len = (folds + 1).div_ceil((folds + 1).div_ceil(most));
+        let weights = options.unit_weights(rows)?;
+        let holdouts = options.holdouts(&weights)?;
+        let (fits, most) = (holdouts.len() + 1, MOST_IN_A_BATCH.min(group_len(shape)));
+        let batch_len = fits.div_ceil(fits.div_ceil(most));
         let vectors = SHARED_VECTORS + VECTORS_OF_A_FIT * batch_len;
         let bytes = bytes_of::<f64>(rows + columns) * vectors as f64;
         check_memory(bytes, format_args!("regression on a {rows}×{columns} matrix"))?;
-        let weights = options.unit_weights(rows)?;
         let (design, target) = (design::of(matrix, &weights)?, y.iter().map(|y| y.widen()));
-        Self::in_units(options, design, weights, target.collect(), [folds, batch_len])
+        Self::in_units(options, design, weights, target.collect(), (holdouts, batch_len))
     }
 
     fn in_units(
@@ -151,7 +150,7 @@ impl<'a> Problem<'a> {
         mut design: Box<dyn Design + 'a>,
         weights: Vec<f64>,
         mut target: Vec<f64>,
-        [folds, batch_len]: [usize; 2],
+        (holdouts, batch_len): (Vec<Holdout>, usize),
     ) -> Result<Self> {
         let mut target_mean = 0.0;
         if options.intercept {
@@ -167,8 +166,11 @@ impl<'a> Problem<'a> {
         let target_length = Some(norm(&weighted)).filter(|&length| length > 0.0).unwrap_or(1.0);
         target.iter_mut().for_each(|y| *y /= target_length);
         let (spread, penalty) = options.rescale(&mut *design, &weights, target_length)?;
+        let is_free = |block: &[usize]| penalty.is_free(1.0, block[0]);
+        let has_free_columns = options.tries_zero() || penalty.blocks().any(is_free);
         Ok(Self {
-            held_out: deal(&weights, folds, options.seed)?,
+            holdouts,
+            has_free_columns,
             design,
             has_intercept: options.intercept,
             weights,
@@ -187,7 +189,7 @@ impl<'a> Problem<'a> {
 
     /// Every fold, and then `None` for the fit to all rows.
     pub fn batches(&self) -> Vec<Vec<Option<usize>>> {
-        let folds: Vec<_> = (0..self.held_out.len()).map(Some).chain([None]).collect();
+        let folds: Vec<_> = (0..self.holdouts.len()).map(Some).chain([None]).collect();
         folds.chunks(self.batch_len).map(<[_]>::to_vec).collect()
     }
 

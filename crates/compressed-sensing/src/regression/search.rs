@@ -8,11 +8,6 @@ use crate::error::{Result, ensure};
 use crate::memory::{bytes_of, check_memory};
 use crate::solver::Limits;
 
-/// The last alpha of a path, over the first.
-const SPAN: f64 = 1e-3;
-/// Every alpha of a path on which none matters, as in scikit-learn.
-const IDLE_ALPHA: f64 = 1e-15;
-
 /// Some fits that share their passes over the matrix.
 pub(super) struct Course<'a> {
     /// `None` is the fit to all rows.
@@ -87,7 +82,8 @@ impl Search<'_> {
             let last = fit(self.lambda(alpha), &[], progress)?;
             return Ok(Found { last, alpha, iterations: progress.iterations, path: Vec::new() });
         }
-        let alphas = self.alphas(fit(f64::MAX, &[], progress)?.peak)?;
+        let alpha_max = || Ok(fit(f64::MAX, &[], progress)?.peak * self.problem.target_length);
+        let alphas = self.options.grid.alphas(alpha_max)?;
         let (path, stop) = self.cross_validate(side, &alphas, progress)?;
         let best =
             path.iter().reduce(|best, point| if point.error < best.error { point } else { best });
@@ -99,16 +95,6 @@ impl Search<'_> {
         Ok(Found { last, alpha: *alpha, iterations: progress.iterations, path })
     }
 
-    fn alphas(&self, lambda_max: f64) -> Result<Vec<f64>> {
-        let (count, first) = (self.options.alphas, lambda_max * self.problem.target_length);
-        if lambda_max == 0.0 {
-            return Ok(vec![IDLE_ALPHA; count]);
-        }
-        let complaint = "alpha would be out of range: rescale the features or the target";
-        ensure(first.is_finite() && (first * SPAN).is_normal(), complaint)?;
-        Ok((0..count).map(|i| first * SPAN.powf(i as f64 / (count - 1).max(1) as f64)).collect())
-    }
-
     /// The path, and the worst stop along it.
     fn cross_validate(
         &self,
@@ -116,7 +102,7 @@ impl Search<'_> {
         alphas: &[f64],
         progress: &mut Progress<'_>,
     ) -> Result<(Vec<PathPoint<f64>>, Stop)> {
-        let folds = self.problem.held_out.len();
+        let folds = self.problem.holdouts.len();
         let bytes = bytes_of::<f64>(2 * folds) + bytes_of::<Point>(2 * self.problem.batch_len + 4);
         check_memory(
             bytes * alphas.len() as f64,

@@ -9,7 +9,7 @@ use super::{GPU_STRIDE, Recovery};
 use crate::Operator;
 use crate::error::Result;
 use crate::memory::{at_once, bytes_of, check_memory};
-use crate::operator::{CPU_BYTES_PER_SECOND, Columns};
+use crate::operator::{AnyColumns, CPU_BYTES_PER_SECOND};
 
 /// Roughly how often an iteration reads or writes a signal's vectors, outside its products.
 const VECTOR_PASSES: f64 = 12.0;
@@ -50,7 +50,7 @@ impl Demand {
         let shape @ (rows, columns) = operator.shape();
         let measurements = bytes_of::<T>(rows) * signals.min(group_len(shape)) as f64;
         let for_norms = bytes_of::<f64>(columns) + operator.scratch_bytes(1);
-        self.check_memory::<T>(shape, signals, measurements + for_norms)
+        self.check_memory(operator, signals, measurements + for_norms)
     }
 
     /// `kept` is the bytes of whatever else the solver makes, such as a factorisation.
@@ -66,19 +66,21 @@ impl Demand {
             + MEASUREMENT_VECTORS * bytes_of::<T>(rows);
         // Selection has a key for each entry, but not while a product runs.
         let scratch = operator.scratch_bytes(group).max(at_once(group) * bytes_of::<u64>(columns));
-        self.check_memory::<T>(shape, signals, kept + group as f64 * vectors + scratch)
+        self.check_memory(operator, signals, kept + group as f64 * vectors + scratch)
     }
 
     fn check_memory<T: Real>(
         &self,
-        (rows, columns): (usize, usize),
+        operator: &dyn Operator<T>,
         signals: usize,
         working: f64,
     ) -> Result<()> {
+        let ((rows, columns), width) = (operator.shape(), operator.width());
         // A signal's outcome is listed twice, as the groups are put together.
         let result = bytes_of::<T>(columns) + bytes_of::<Result<Recovery<T>>>(2);
         let bytes = working + bytes_of::<T>(columns) + signals as f64 * result;
         let batch = if signals > 1 { format!(" and {signals} signals") } else { String::new() };
+        let (rows, columns) = (width.entries(rows), width.entries(columns));
         check_memory(bytes, format_args!("{} on a {rows}×{columns} matrix{batch}", self.job))
     }
 
@@ -95,7 +97,7 @@ impl Demand {
         let products = operator.cost(device, signals).times(iterations * self.products, self.job);
         let bus_bytes = (rows + columns) as f64 * (signals * size_of::<T>()) as f64;
         let vector_bytes = iterations * VECTOR_PASSES * bus_bytes;
-        let cpu_share = if Columns::of(operator).is_some() { self.cpu_share } else { 1.0 };
+        let cpu_share = if AnyColumns::of(operator).is_some() { self.cpu_share } else { 1.0 };
         Estimate {
             cpu_seconds: cpu_share * (products.cpu_seconds + vector_bytes / CPU_BYTES_PER_SECOND),
             device_bytes: products.device_bytes + vector_bytes,

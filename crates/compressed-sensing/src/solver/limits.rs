@@ -103,6 +103,17 @@ impl Limits {
         on_cpu: impl FnOnce() -> C,
     ) -> Outcomes<T> {
         let referees = || vec![referee.clone(); problem.ys.len()];
+        self.solve_each_on(device, (method, referees), on_gpu, on_cpu)
+    }
+
+    /// The same, with a referee of its own for each signal.
+    pub fn solve_each_on<'d, T: Real, G: Steps<T>, C: Steps<T>, R: Referee>(
+        &self,
+        device: &'d Device,
+        (method, referees): (&Method, impl Fn() -> Vec<R>),
+        on_gpu: impl FnOnce(&'d Gpu) -> Result<G>,
+        on_cpu: impl FnOnce() -> C,
+    ) -> Outcomes<T> {
         let outcomes = device.dispatch(
             |gpu| self.solve(method, referees(), on_gpu(gpu)?),
             || self.solve(method, referees(), on_cpu()),
@@ -177,8 +188,9 @@ impl<T: Real, R: Referee> Run<T, R> {
         }
         let (signal, gap) = (Vec::new(), review.gap);
         self.wants_best = best.is_some();
-        self.end =
-            stop.map(|stop| Ok(Recovery { signal, iterations, residual, gap, lambda: None, stop }));
+        self.end = stop.map(|stop| {
+            Ok(Recovery { signal, iterations, residual, gap, lambda: None, noise: None, stop })
+        });
         gap.unwrap_or(latest)
     }
 }

@@ -378,6 +378,13 @@ fn unusable_input_is_named() {
         (by_folds(1), "needs 2 folds"),
         (by_folds(4), "4 folds, but only 3 rows"),
         (by_folds(2).alphas(0), "0 alphas"),
+        (by_folds(2).alpha_list(&[]), "0 alphas"),
+        (by_folds(2).alpha_list(&[1.0, -1.0]), "alpha is -1"),
+        (by_folds(2).alpha_span(2.0), "span is 2"),
+        (Regression::on_splits(&[]), "needs a split"),
+        (Regression::on_splits(&[(vec![0, 3], vec![1])]), "split 1 has row 3"),
+        (Regression::on_splits(&[(vec![], vec![1])]), "no row of weight above 0 to fit"),
+        (Regression::on_splits(&[(vec![1], vec![])]), "no row of weight above 0 to test"),
         (by_folds(2).l1_ratio(0.0), "an L1 ratio above 0"),
         (by_folds(2).sample_weights(&[1.0, 1.0, 0.0]), "fold 2 of 2 has only rows of weight 0"),
     ] {

@@ -82,6 +82,42 @@ fn each_fold_is_a_fit_to_its_own_rows() {
 }
 
 #[test]
+fn the_caller_may_give_the_splits_and_the_alphas() {
+    let (table, all) = (Table::seeded(36, 6, 0.8), Vec::from_iter(0..36));
+    let in_turns = |fold| all.iter().copied().partition(|row| row % 3 != fold);
+    let growing = vec![
+        (all[..18].to_vec(), all[18..24].to_vec()),
+        (all.repeat(2)[9..60].to_vec(), vec![35, 2, 2]),
+    ];
+    let options: [Options; 2] = [&|regression| regression.l1_ratio(0.0), &|regression| {
+        regression.groups(&[0, 1, 0, 1, 2, 2])
+    }];
+    for splits in [Vec::from_iter((0..3).map(in_turns)), growing] {
+        for (options, least) in options.into_iter().zip([0.01, 0.0]) {
+            let regression = options(Regression::on_splits(&splits)).alpha_list(&[0.1, least, 0.5]);
+            for fit in table.fits(&regression.tolerance(1e-10)) {
+                assert_eq!(
+                    Vec::from_iter(fit.path.iter().map(|point| point.alpha)),
+                    [0.5, 0.1, least]
+                );
+                for (point, (fold, (fitted, held_out))) in
+                    fit.path.iter().zip(splits.iter().enumerate().cycle())
+                {
+                    let [fitted, held_out] =
+                        [fitted, held_out].map(|rows| table.with_rows(rows.iter().copied()));
+                    let residuals = held_out
+                        .residuals(&fitted.cpu_fits(&options(Regression::new(point.alpha)))[0]);
+                    let expected = dot(&residuals, &residuals) / residuals.len() as f64;
+                    assert_relative_eq!(point.fold_errors[fold], expected, max_relative = 1e-4);
+                }
+            }
+        }
+    }
+    let path = &table.cpu_fits(&Regression::cross_validated(3).alphas(3).alpha_span(0.25))[0].path;
+    assert_relative_eq!(path[1].alpha, path[0].alpha / 2.0, max_relative = 1e-12);
+}
+
+#[test]
 fn folds_share_a_gpus_passes() {
     let (table, weights) = (Table::seeded(50, 8, 0.5), uneven_weights(50));
     let options: Options = &|regression| regression.l1_ratio(0.9);

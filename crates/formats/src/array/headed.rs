@@ -10,7 +10,9 @@ use super::{Array, StoredArray, Table, Values};
 use crate::Error;
 use crate::error::{Result, at_line};
 use crate::limits::append;
-use crate::table::{Body, Delimiter, Fields, Options, Record, Row, Sample, check_not_total, filled, plain_name};
+use crate::table::{
+    Body, Delimiter, Fields, Options, Record, Row, Sample, check_not_total, filled, plain_name,
+};
 use crate::text::{LineResult, Source, is_missing, quote};
 
 /// Each column's name, which is empty for an unnamed index. R leaves that out of the header.
@@ -19,9 +21,12 @@ fn names_of(sample: &Sample<'_>, header: Option<&Row<'_>>, data: &[Row<'_>]) -> 
         return (1..=sample.width).map(|number| number.to_string()).collect();
     };
     let is_short = data.iter().all(|row| row.fields.len() == header.fields.len() + 1);
-    let fields = is_short.then_some("").into_iter().chain(header.fields.iter().map(|field| &**field));
+    let fields =
+        is_short.then_some("").into_iter().chain(header.fields.iter().map(|field| &**field));
     let name = |(column, field): (usize, &str)| match field {
-        "" if column > 0 && data.iter().any(|row| !row.field(column).is_empty()) => (column + 1).to_string(),
+        "" if column > 0 && data.iter().any(|row| !row.field(column).is_empty()) => {
+            (column + 1).to_string()
+        }
         _ if plain_name(field) == "unnamed0" => String::new(),
         _ => field.to_owned(),
     };
@@ -31,7 +36,8 @@ fn names_of(sample: &Sample<'_>, header: Option<&Row<'_>>, data: &[Row<'_>]) -> 
 /// Whether most of a column's cells in the first rows are no numbers.
 fn is_text(sample: &Sample<'_>, data: &[Row<'_>], column: usize) -> bool {
     let present = data.iter().map(|row| row.field(column)).filter(|field| !is_missing(field));
-    2 * present.clone().filter(|field| sample.dialect.number(field).is_err()).count() > present.count()
+    2 * present.clone().filter(|field| sample.dialect.number(field).is_err()).count()
+        > present.count()
 }
 
 /// Whether each column is needed.
@@ -61,8 +67,10 @@ struct Choice {
 
 impl Choice {
     fn check_distinct(&self) -> LineResult {
-        let chosen: HashMap<&String, usize> = self.columns.iter().map(|&j| (&self.names[j], j)).collect();
-        let twin = |(j, name)| chosen.get(name).filter(|&&other| other != j).map(|&other| (j, other));
+        let chosen: HashMap<&String, usize> =
+            self.columns.iter().map(|&j| (&self.names[j], j)).collect();
+        let twin =
+            |(j, name)| chosen.get(name).filter(|&&other| other != j).map(|&other| (j, other));
         self.names.iter().enumerate().find_map(twin).map_or(Ok(()), |(i, j)| {
             Err(format!("columns {} and {} are both named {}", i + 1, j + 1, quote(&self.names[i])))
         })
@@ -71,7 +79,9 @@ impl Choice {
     fn read_row(&self, body: &Body, fields: &Fields<'_>, values: &mut Vec<f64>) -> LineResult {
         let (count, width) = (filled(fields).len(), self.names.len());
         if count > width || (count < width && body.dialect.delimiter == Delimiter::Blanks) {
-            return Err(format!("there are {count} fields, but the table has {width} columns: check --delimiter and --header"));
+            return Err(format!(
+                "there are {count} fields, but the table has {width} columns: check --delimiter and --header"
+            ));
         }
         if self.columns[0] != 0 {
             check_not_total(fields)?;
@@ -85,7 +95,8 @@ impl Choice {
                 }
                 Ok(value) if value.is_infinite() => format!("{} is infinite", quote(field)),
                 Err(fault) if !is_missing(field) => fault,
-                _ => "the value is missing: fill it in, delete the row, or choose --columns".to_owned(),
+                _ => "the value is missing: fill it in, delete the row, or choose --columns"
+                    .to_owned(),
             };
             check_not_total(fields)?;
             return Err(format!("column {} ({}): {fault}", column + 1, quote(&self.names[column])));
@@ -94,7 +105,12 @@ impl Choice {
     }
 }
 
-pub(super) fn read(mut source: Source<'_>, options: &Options, needed: &[&str], with_others: bool) -> Result<Table> {
+pub(super) fn read(
+    mut source: Source<'_>,
+    options: &Options,
+    needed: &[&str],
+    with_others: bool,
+) -> Result<Table> {
     let mut notes = Vec::new();
     let delimiter = delimiter_of(&mut source, options, &mut notes)?;
     let sample = Sample::of(&source, delimiter);
@@ -103,10 +119,12 @@ pub(super) fn read(mut source: Source<'_>, options: &Options, needed: &[&str], w
     // A name finds the header even where others are numbers.
     let word = needed.iter().find(|name| sample.dialect.number(name).is_err());
     let is_header = |row: &Row<'_>| {
-        row.fields.len() + 1 >= sample.width && row.fields.iter().any(|field| Some(&&**field) == word)
+        row.fields.len() + 1 >= sample.width
+            && row.fields.iter().any(|field| Some(&&**field) == word)
     };
     let named = sample.rows.iter().position(is_header).filter(|_| options.header != Some(false));
-    let opening = named.map_or_else(|| sample.opening(options.header), |row| sample.with_header(row));
+    let opening =
+        named.map_or_else(|| sample.opening(options.header), |row| sample.with_header(row));
     let header = opening.header.map(|row| sample.lined_up(&sample.rows[row]));
     let (header, data) = (header.as_ref(), &sample.rows[opening.first_data..]);
     let at_top = at_line(header.unwrap_or(data.first().ok_or_else(no_rows)?).line);
@@ -121,7 +139,9 @@ pub(super) fn read(mut source: Source<'_>, options: &Options, needed: &[&str], w
         for (column, name) in names.iter().enumerate() {
             match (is_read[column], &name[..]) {
                 (true, _) => {}
-                (_, "") => notes.push(format!("column {} has no name, and is left out", column + 1)),
+                (_, "") => {
+                    notes.push(format!("column {} has no name, and is left out", column + 1))
+                }
                 _ if is_text(&sample, data, column) => {
                     notes.push(format!("the column {} is text, and is left out", quote(name)));
                 }
@@ -129,7 +149,8 @@ pub(super) fn read(mut source: Source<'_>, options: &Options, needed: &[&str], w
             }
         }
     } else if with_others {
-        let lined_up = Row { line: 0, cells: names.len(), fields: names.iter().map(Cow::from).collect() };
+        let lined_up =
+            Row { line: 0, cells: names.len(), fields: names.iter().map(Cow::from).collect() };
         let chosen = options.chosen_columns(Some(&lined_up), names.len()).map_err(&at_top)?;
         chosen.into_iter().for_each(|column| is_read[column] = true);
     }
@@ -137,7 +158,8 @@ pub(super) fn read(mut source: Source<'_>, options: &Options, needed: &[&str], w
     choice.check_distinct().map_err(&at_top)?;
     choice.columns.first().ok_or_else(|| at_top("no column holds numbers".into()))?;
 
-    let (body, has_header) = (Body::of(&sample, &opening, &choice.columns, options), header.is_some());
+    let (body, has_header) =
+        (Body::of(&sample, &opening, &choice.columns, options), header.is_some());
     let parse = |piece: &str, record: &mut Record| {
         let mut values = Vec::new();
         body.for_each_row(piece, record, |fields, record| match filled(fields) {

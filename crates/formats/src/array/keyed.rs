@@ -19,7 +19,11 @@ const BYTES_A_CELL: usize = 96;
 type Cell = (usize, String);
 
 /// The rows that have anything in them.
-fn read_rows(reader: &ArrayReader, stream: Stream<'_>, most: usize) -> Result<(Dialect, Vec<Vec<Cell>>)> {
+fn read_rows(
+    reader: &ArrayReader,
+    stream: Stream<'_>,
+    most: usize,
+) -> Result<(Dialect, Vec<Vec<Cell>>)> {
     if is_binary(&stream) {
         let array = reader.read(stream.reader)?;
         let row = array.values().take(most).map(|value| (1, value.to_string())).collect();
@@ -27,7 +31,10 @@ fn read_rows(reader: &ArrayReader, stream: Stream<'_>, most: usize) -> Result<(D
     }
     let mut source = reader.table.open(stream)?;
     let declared = reader.table.declared_delimiter(&mut source)?;
-    let dialect = Dialect::new(declared.unwrap_or_else(|| Delimiter::detect(source.head(), false)), source.head());
+    let dialect = Dialect::new(
+        declared.unwrap_or_else(|| Delimiter::detect(source.head(), false)),
+        source.head(),
+    );
     let (mut rows, mut cells) = (Vec::new(), 0);
     let parse = |piece: &str| dialect.numbered_rows(piece);
     source.parse_placed(parse, |piece, lines_before| {
@@ -35,7 +42,9 @@ fn read_rows(reader: &ArrayReader, stream: Stream<'_>, most: usize) -> Result<(D
             cells += fields.len();
             rows.push(fields.into_iter().map(|field| (lines_before + line, field)).collect());
         }
-        (cells <= most).then_some(()).ok_or_else(|| Error::Invalid("there are far too many values".into()))
+        (cells <= most)
+            .then_some(())
+            .ok_or_else(|| Error::Invalid("there are far too many values".into()))
     })?;
     Ok((dialect, rows))
 }
@@ -49,10 +58,16 @@ fn in_order(mut values: Vec<Cell>, count: usize, dialect: Dialect) -> Result<Vec
         values.remove(0);
     }
     let found = values.len();
-    (found == count).then_some(values).ok_or_else(|| Error::Invalid(format!("there are {found} values, but {count} are needed")))
+    (found == count)
+        .then_some(values)
+        .ok_or_else(|| Error::Invalid(format!("there are {found} values, but {count} are needed")))
 }
 
-fn by_name(pairs: Vec<[Cell; 2]>, places: &HashMap<&str, usize>, names: &[&str]) -> Result<Vec<Cell>> {
+fn by_name(
+    pairs: Vec<[Cell; 2]>,
+    places: &HashMap<&str, usize>,
+    names: &[&str],
+) -> Result<Vec<Cell>> {
     let mut values = vec![None; names.len()];
     for (index, [(line, name), value]) in pairs.into_iter().enumerate() {
         match places.get(&name[..]) {
@@ -74,7 +89,8 @@ fn arrange(mut rows: Vec<Vec<Cell>>, names: &[&str], dialect: Dialect) -> Result
         return in_order(rows.concat(), names.len(), dialect);
     }
     // A data frame's index has an empty corner, and counts from 0.
-    let is_counted = rows[1..].iter().zip(0..).all(|(row, i): (_, usize)| row[0].1 == i.to_string());
+    let is_counted =
+        rows[1..].iter().zip(0..).all(|(row, i): (_, usize)| row[0].1 == i.to_string());
     if rows[0][0].1.is_empty() && is_counted && rows.iter().all(|row| row.len() > 1) {
         rows.iter_mut().for_each(|row| _ = row.remove(0));
         if rows.iter().all(|row| row.len() == 1) {
@@ -89,7 +105,8 @@ fn arrange(mut rows: Vec<Vec<Cell>>, names: &[&str], dialect: Dialect) -> Result
         return by_name(pairs.collect(), &places, names);
     }
     let pair = |row: Vec<Cell>| {
-        let fault = at_line(row[0].0)(format!("there are {} fields, not a name and its value", row.len()));
+        let fault =
+            at_line(row[0].0)(format!("there are {} fields, not a name and its value", row.len()));
         <[Cell; 2]>::try_from(row).map_err(|_| fault)
     };
     by_name(rows.into_iter().map(pair).collect::<Result<_>>()?, &places, names)

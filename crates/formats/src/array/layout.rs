@@ -65,7 +65,11 @@ fn commas_or_one_column(source: &Source<'_>, notes: &mut Vec<String>) -> Result<
     }
 }
 
-pub(super) fn delimiter_of(source: &mut Source<'_>, options: &Options, notes: &mut Vec<String>) -> Result<Delimiter> {
+pub(super) fn delimiter_of(
+    source: &mut Source<'_>,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> Result<Delimiter> {
     match options.declared_delimiter(source)? {
         Some(declared) => Ok(declared),
         None => match Delimiter::detect(source.head(), options.has_holes) {

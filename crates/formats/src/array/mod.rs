@@ -1,5 +1,8 @@
 //! Arrays of real or complex numbers.
 
+mod binary;
+mod cfl;
+mod complex_market;
 mod delimited;
 mod headed;
 mod keyed;
@@ -18,6 +21,7 @@ mod triplets;
 use graphalg::Real;
 use num_complex::Complex;
 
+pub use cfl::{read_cfl, write_cfl};
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
@@ -91,8 +95,8 @@ impl Array {
         matches!(self.values, Values::Single(_) | Values::ComplexSingle(_))
     }
 
-    /// Whether the values are complex, as only [`ArrayReader::complex`] allows. Then take them
-    /// with [`to_complex`](Self::to_complex): the other methods give their real parts.
+    /// Whether the values are complex, as only [`ArrayReader::complex`] and [`read_cfl`] allow. Then
+    /// take them with [`to_complex`](Self::to_complex): the other methods give their real parts.
     pub fn is_complex(&self) -> bool {
         matches!(self.values, Values::ComplexSingle(_) | Values::ComplexDouble(_))
     }

@@ -16,10 +16,16 @@ fn fields(line: &str) -> impl Iterator<Item = &str> {
 pub(super) fn is_svmlight(head: &str) -> bool {
     let is_target = |field: &str| field.split(',').all(|label| text::number(label).is_ok());
     let is_entry = |field: &str| {
-        field.split_once(':').is_some_and(|(index, value)| index.parse::<i64>().is_ok() && !value.contains(':'))
+        field
+            .split_once(':')
+            .is_some_and(|(index, value)| index.parse::<i64>().is_ok() && !value.contains(':'))
     };
-    let openings = text::content_lines(head).map(|(_, line)| fields(line)).map(|mut all| (all.next(), all.next()));
-    let mut rows = openings.take_while(|(first, _)| first.is_some_and(is_target)).take(SAMPLE_ROWS * SAMPLE_ROWS);
+    let openings = text::content_lines(head)
+        .map(|(_, line)| fields(line))
+        .map(|mut all| (all.next(), all.next()));
+    let mut rows = openings
+        .take_while(|(first, _)| first.is_some_and(is_target))
+        .take(SAMPLE_ROWS * SAMPLE_ROWS);
     rows.find_map(|(_, second)| second).is_some_and(is_entry)
 }
 
@@ -43,12 +49,18 @@ impl Rows {
         let (mut fields, row, start) = (fields(line), self.targets.len(), self.entries.len());
         let target = fields.next().unwrap_or_default();
         if target.contains(',') {
-            return Err(format!("{} is several labels, but a row must have one target", quote(target)));
+            return Err(format!(
+                "{} is several labels, but a row must have one target",
+                quote(target)
+            ));
         }
         self.targets.push(finite("the target", target)?);
         for field in fields {
-            let pair = field.split_once(':').and_then(|(index, value)| Some((index.parse::<u32>().ok()?, value)));
-            let (index, value) = pair.ok_or_else(|| format!("{} is not index:value", quote(field)))?;
+            let pair = field
+                .split_once(':')
+                .and_then(|(index, value)| Some((index.parse::<u32>().ok()?, value)));
+            let (index, value) =
+                pair.ok_or_else(|| format!("{} is not index:value", quote(field)))?;
             let value = finite("", value).map_err(|fault| format!("feature {index}{fault}"))?;
             self.entries.push((row, index as usize, value));
         }
@@ -62,7 +74,8 @@ impl Rows {
 pub(super) fn read(source: Source<'_>, options: &Options) -> Result<Table> {
     let parse = |piece: &str| {
         let mut rows = Rows::default();
-        text::content_lines(piece).try_for_each(|(number, line)| rows.read_line(line).map_err(at_line(number)))?;
+        text::content_lines(piece)
+            .try_for_each(|(number, line)| rows.read_line(line).map_err(at_line(number)))?;
         Ok(rows)
     };
     let Rows { mut targets, mut entries } = Rows::default();

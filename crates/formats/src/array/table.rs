@@ -54,7 +54,12 @@ impl ArrayReader {
     /// assert_eq!([table.name(0), table.name(1)], ["size", "price"]);
     /// # Ok::<(), formats::Error>(())
     /// ```
-    pub fn read_table(&self, reader: impl Read, needed: &[&str], with_others: bool) -> Result<Table> {
+    pub fn read_table(
+        &self,
+        reader: impl Read,
+        needed: &[&str],
+        with_others: bool,
+    ) -> Result<Table> {
         self.table_of(Stream::open(reader)?, needed, with_others)
     }
 
@@ -72,7 +77,9 @@ impl ArrayReader {
         };
         let notes = match &values {
             StoredArray::Dense(Array { shape, .. }) if shape.len() != 2 => {
-                return Err(Error::Invalid(format!("the shape is {shape:?}, but a table has two dimensions")));
+                return Err(Error::Invalid(format!(
+                    "the shape is {shape:?}, but a table has two dimensions"
+                )));
             }
             StoredArray::Dense(array) => array.notes.clone(),
             StoredArray::Sparse(_) => Vec::new(),
@@ -84,4 +91,3 @@ impl ArrayReader {
 pub(super) fn is_binary(stream: &Stream<'_>) -> bool {
     npy::is_npy(&stream.start) || npz::is_zip(&stream.start)
 }
-

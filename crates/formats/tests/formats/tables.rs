@@ -40,7 +40,10 @@ fn every_column_of_numbers_is_read_but_an_unnamed_index() {
         let table = read(text).unwrap();
         assert_eq!(contents(&table), (names.to_owned(), vec![1.0, 2.5, 3.0, 4.0]), "{text}");
         let notes = table.notes.join("\n");
-        assert!(table.has_header && notes.contains(note) && notes.is_empty() == note.is_empty(), "{notes}");
+        assert!(
+            table.has_header && notes.contains(note) && notes.is_empty() == note.is_empty(),
+            "{notes}"
+        );
     }
 }
 
@@ -49,12 +52,18 @@ fn columns_can_be_chosen_and_are_numbered_without_a_header() {
     let (reader, text) = (ArrayReader::default(), "a,b,y\n1,,2\n3,?,4".as_bytes());
     let expected = ("a y".to_owned(), vec![1.0, 2.0, 3.0, 4.0]);
     assert_eq!(contents(&reader.read_table(text, &["y", "a"], false).unwrap()), expected);
-    assert_eq!(contents(&reader.clone().columns(["a"]).read_table(text, &["y"], true).unwrap()), expected);
+    assert_eq!(
+        contents(&reader.clone().columns(["a"]).read_table(text, &["y"], true).unwrap()),
+        expected
+    );
     let mut npy = Vec::new();
     write_npy(&mut npy, &[2, 2], &expected.1).unwrap();
     for file in [&npy[..], b"1 2\n3 4"] {
         let table = reader.read_table(file, &["2"], true).unwrap();
-        assert_eq!((contents(&table), table.has_header), (("1 2".to_owned(), expected.1.clone()), false));
+        assert_eq!(
+            (contents(&table), table.has_header),
+            (("1 2".to_owned(), expected.1.clone()), false)
+        );
     }
 }
 
@@ -86,7 +95,9 @@ fn svmlight_keeps_its_own_numbers() {
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(from_one.as_bytes()).unwrap();
     let (packed, from_zero) = (packed.finish().unwrap(), "-1 2:0\n2.5 0:2 2:4\n0\t1:10");
-    for (file, names) in [(from_one.as_bytes(), "1 2 3"), (&packed, "1 2 3"), (from_zero.as_bytes(), "0 1 2")] {
+    for (file, names) in
+        [(from_one.as_bytes(), "1 2 3"), (&packed, "1 2 3"), (from_zero.as_bytes(), "0 1 2")]
+    {
         let table = ArrayReader::default().read_table(file, &[], true).unwrap();
         assert_eq!(contents(&table), (names.to_owned(), vec![0., 0., 0., 2., 0., 4., 0., 10., 0.]));
         assert_eq!(table.targets, Some(vec![-1.0, 2.5, 0.0]));
@@ -121,7 +132,11 @@ fn a_list_goes_by_order_or_by_name() {
         ",0\n0,0\n1,1.5\n2,2",
         ",feature,weight\n0,7,2\n1,a,0\n2,b c,1.5",
     ] {
-        assert_eq!(reader.read_numbers_for(text.as_bytes(), &names).unwrap(), [0.0, 1.5, 2.0], "{text}");
+        assert_eq!(
+            reader.read_numbers_for(text.as_bytes(), &names).unwrap(),
+            [0.0, 1.5, 2.0],
+            "{text}"
+        );
     }
     for text in ["u\nv\nu", "group\nu\nv\nu", "b c,v\na,u\n7,u"] {
         assert_eq!(reader.read_labels_for(text.as_bytes(), &names).unwrap(), ["u", "v", "u"]);

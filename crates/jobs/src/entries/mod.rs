@@ -7,9 +7,13 @@ mod bfs;
 mod closeness;
 mod communities;
 mod completion;
+mod complex;
 mod components;
+mod convolution;
 mod cores;
 mod degrees;
+mod espirit;
+mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
@@ -72,6 +76,8 @@ pub static ENTRIES: &[Entry] = &[
     leiden::ENTRY,
     products::ENTRY,
     transforms::ENTRY,
+    fourier::ENTRY,
+    convolution::ENTRY,
     thresholds::ENTRY,
     iht::ENTRY,
     amp::ENTRY,
@@ -79,6 +85,8 @@ pub static ENTRIES: &[Entry] = &[
     vamp::ENTRY,
     lasso::ENTRY,
     regression::ENTRY,
+    complex::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
+    espirit::ENTRY,
 ];

@@ -26,7 +26,11 @@ fn design<T: Precision>() -> Result<SparseMatrix<T>> {
     let (rows, columns) = SHAPE;
     let entry = |(i, value): (usize, f64)| {
         let (row, column) = (i / 2, (i / 2 * [1, 5][i % 2] + 317 * (i % 2)) % columns);
-        (row, column, T::of([1.5 + value / 8.0, value / 8.0][i % 2] * (1.0 + (column % 5) as f64 / 8.0)))
+        (
+            row,
+            column,
+            T::of([1.5 + value / 8.0, value / 8.0][i % 2] * (1.0 + (column % 5) as f64 / 8.0)),
+        )
     };
     let entries: Vec<_> = values(2 * rows, 389).into_iter().enumerate().map(entry).collect();
     Ok(SparseMatrix::from_entries(rows, columns, &entries)?)
@@ -39,8 +43,10 @@ fn figures<T: Precision>(fit: Fit<T>) -> Result<Vec<T>> {
 }
 
 fn check<T: Precision>(name: &str, regression: Regression) -> Check {
-    let weights: Vec<f64> = values::<f64>(SHAPE.0, 211).iter().map(|value| 1.0 + value / 8.0).collect();
-    let regression = regression.sample_weights(&weights).tolerance(1e-5).max_iterations(TOO_FEW_TO_STALL);
+    let weights: Vec<f64> =
+        values::<f64>(SHAPE.0, 211).iter().map(|value| 1.0 + value / 8.0).collect();
+    let regression =
+        regression.sample_weights(&weights).tolerance(1e-5).max_iterations(TOO_FEW_TO_STALL);
     Check::within(&format!("{name} {}", T::NAME), 1e-3, design::<T>, move |device, design| {
         let y: Vec<T> = values::<T>(SHAPE.0, 37).into_iter().map(|y| y + T::one()).collect();
         figures(regression.run(device, design, &y)?)
@@ -53,7 +59,10 @@ fn checks_in<T: Precision>() -> Vec<Check> {
     let groups = Regression::new(2e-3).l1_ratio(0.5).groups(&labels).penalty_weights(&weights);
     vec![
         check::<T>("regression groups", groups),
-        check::<T>("regression nonnegative", Regression::new(1e-3).nonnegative(true).intercept(false)),
+        check::<T>(
+            "regression nonnegative",
+            Regression::new(1e-3).nonnegative(true).intercept(false),
+        ),
         // The one alpha is the greatest for all rows. Half of the rows have some features past it.
         check::<T>("regression folds", Regression::cross_validated(2).alphas(1).l1_ratio(0.3)),
     ]

@@ -16,7 +16,12 @@ const ALPHA_AXIS: &str = "log10 of alpha";
 pub fn of_coefficients<T: Real>(fit: &Fit<T>) -> Chart {
     let values = fit.coefficients.iter().map(|value| value.widen());
     let series = vec![Series::of_values("coefficient", Marks::Stems, values)];
-    Chart { title: "Coefficients".to_owned(), axes: ["feature, from 0", "coefficient"], exponents: false, series }
+    Chart {
+        title: "Coefficients".to_owned(),
+        axes: ["feature, from 0", "coefficient"],
+        exponents: false,
+        series,
+    }
 }
 
 fn of_errors<T>(fit: &Fit<T>) -> Chart {
@@ -24,9 +29,18 @@ fn of_errors<T>(fit: &Fit<T>) -> Chart {
     let chosen = fit.path.iter().filter(|point| point.alpha == fit.alpha).take(1).map(point);
     let series = vec![
         Series { label: "chosen", marks: Marks::Dots, points: chosen.collect() },
-        Series { label: "mean of the folds", marks: Marks::Line, points: fit.path.iter().map(point).collect() },
+        Series {
+            label: "mean of the folds",
+            marks: Marks::Line,
+            points: fit.path.iter().map(point).collect(),
+        },
     ];
-    Chart { title: "Held-out error".to_owned(), axes: [ALPHA_AXIS, "mean squared error"], exponents: false, series }
+    Chart {
+        title: "Held-out error".to_owned(),
+        axes: [ALPHA_AXIS, "mean squared error"],
+        exponents: false,
+        series,
+    }
 }
 
 fn of_curves<T: Real>(path: &[PathPoint<T>], names: &[&str]) -> Chart {
@@ -41,9 +55,11 @@ fn of_curves<T: Real>(path: &[PathPoint<T>], names: &[&str]) -> Chart {
         let found = coefficients.binary_search_by_key(&feature, |term| term.0);
         (alpha.log10(), found.map_or(0.0, |place| coefficients[place].1.widen()))
     };
-    let points = features.iter().flat_map(|&feature| path.iter().map(move |point| at(feature, point)));
+    let points =
+        features.iter().flat_map(|&feature| path.iter().map(move |point| at(feature, point)));
     let name = |(rank, &feature): (usize, &usize)| {
-        (rank < NAMED_CURVES).then(|| printable(names[feature]).chars().take(LONGEST_NAME).collect())
+        (rank < NAMED_CURVES)
+            .then(|| printable(names[feature]).chars().take(LONGEST_NAME).collect())
     };
     let marks = Marks::Curves(features.iter().enumerate().map(name).collect());
     let title = match entries.len() {

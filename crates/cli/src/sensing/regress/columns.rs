@@ -15,7 +15,13 @@ use crate::session::Session;
 /// A column's name and its place, as they are held in lists and maps.
 const BYTES_A_NAME: f64 = 160.0;
 
-pub fn read(session: &Session<'_>, path: &Path, reader: &ArrayReader, needed: &[&str], with_others: bool) -> Result<Table> {
+pub fn read(
+    session: &Session<'_>,
+    path: &Path,
+    reader: &ArrayReader,
+    needed: &[&str],
+    with_others: bool,
+) -> Result<Table> {
     let table = session.open(path, |file| Ok(reader.read_table(file, needed, with_others)?))?;
     for note in &table.notes {
         session.common.say(format_args!("note: in {}, {note}", path.display()));
@@ -34,7 +40,9 @@ impl<'a> Columns<'a> {
     pub fn new(table: &'a Table, path: &'a Path) -> Result<Self> {
         let [rows, count] = match &table.values {
             StoredArray::Dense(array) => matrix_shape(array, path)?,
-            StoredArray::Sparse(matrix) => listed_entries(matrix, path).map(|_| [matrix.rows, matrix.columns])?,
+            StoredArray::Sparse(matrix) => {
+                listed_entries(matrix, path).map(|_| [matrix.rows, matrix.columns])?
+            }
         };
         ensure!(rows > 0, "{} has no rows", path.display());
         check_memory(count as f64 * BYTES_A_NAME, format_args!("the names of {count} columns"))?;
@@ -43,7 +51,10 @@ impl<'a> Columns<'a> {
 
     fn missing(&self, name: &str) -> String {
         let [first, last] = [0, self.count.saturating_sub(1)].map(|column| self.table.name(column));
-        format!("{} has no column named {name:?}: they run from {first:?} to {last:?}", self.path.display())
+        format!(
+            "{} has no column named {name:?}: they run from {first:?} to {last:?}",
+            self.path.display()
+        )
     }
 
     pub fn place(&self, name: &str) -> Result<usize> {
@@ -52,7 +63,11 @@ impl<'a> Columns<'a> {
 
     pub fn others(&self, taken: &[Option<usize>]) -> Result<Vec<usize>> {
         let others: Vec<usize> = (0..self.count).filter(|&j| !taken.contains(&Some(j))).collect();
-        ensure!(!others.is_empty(), "{} has no column of numbers to serve as a feature", self.path.display());
+        ensure!(
+            !others.is_empty(),
+            "{} has no column of numbers to serve as a feature",
+            self.path.display()
+        );
         Ok(others)
     }
 
@@ -63,7 +78,9 @@ impl<'a> Columns<'a> {
                 let places = (0..self.rows).flat_map(|row| (0..self.count).map(move |j| (row, j)));
                 places.zip(array.values()).for_each(|((row, j), value)| visit(row, j, value));
             }
-            StoredArray::Sparse(matrix) => matrix.entries.iter().for_each(|&(row, j, value)| visit(row, j, value)),
+            StoredArray::Sparse(matrix) => {
+                matrix.entries.iter().for_each(|&(row, j, value)| visit(row, j, value))
+            }
         }
     }
 
@@ -77,9 +94,20 @@ impl<'a> Columns<'a> {
         values
     }
 
+    pub fn weights(&self, column: usize) -> Result<Vec<f64>> {
+        let weights = self.finite::<f64>(self.values(column), "the weight")?;
+        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+            let (path, weight) = (self.path.display(), weights[row]);
+            bail!("in row {} of {path}, the weight is {weight}, which is negative", row + 1);
+        }
+        Ok(weights)
+    }
+
     fn unusable<T: Real>(&self, what: &str, row: usize, value: f64) -> anyhow::Error {
         let (path, row, precision) = (self.path.display(), row + 1, T::NAME);
-        anyhow::anyhow!("in row {row} of {path}, {what} is {value:e}, which is not a finite {precision}")
+        anyhow::anyhow!(
+            "in row {row} of {path}, {what} is {value:e}, which is not a finite {precision}"
+        )
     }
 
     pub fn finite<T: Real>(&self, values: Vec<f64>, what: &str) -> Result<Vec<T>> {
@@ -104,7 +132,11 @@ impl<'a> Columns<'a> {
             Some(_) => cells.push(T::of(value)),
         });
         if let Some((row, j, value)) = fault {
-            return Err(self.unusable::<T>(&format!("the feature {:?}", self.table.name(j)), row, value));
+            return Err(self.unusable::<T>(
+                &format!("the feature {:?}", self.table.name(j)),
+                row,
+                value,
+            ));
         }
         Ok(match is_sparse {
             true => Box::new(SparseMatrix::from_entries(self.rows, features.len(), &entries)?),
@@ -123,19 +155,29 @@ pub struct NewRows<'a> {
 
 impl<'a> NewRows<'a> {
     /// It must have every feature, unless it is svmlight, which leaves out what is 0.
-    pub fn read(session: &Session<'_>, path: &'a Path, fitted: &Table, names: &[&str]) -> Result<Self> {
+    pub fn read(
+        session: &Session<'_>,
+        path: &'a Path,
+        fitted: &Table,
+        names: &[&str],
+    ) -> Result<Self> {
         let text = &session.common.text;
         let header = text.header.or(fitted.has_header.then_some(true));
         let reader = text.array_reader().header(header).columns([""; 0]);
         let table = read(session, path, &reader, names, false)?;
         let columns = Columns::new(&table, path)?;
-        let mut wanted: HashMap<Cow<'_, str>, usize> = names.iter().map(|&name| name.into()).zip(0..).collect();
+        let mut wanted: HashMap<Cow<'_, str>, usize> =
+            names.iter().map(|&name| name.into()).zip(0..).collect();
         let features: Vec<_> = (0..columns.count).map(|j| wanted.remove(&table.name(j))).collect();
         let may_be_zero = |name: &str| table.targets.is_some() && name.parse::<u32>().is_ok();
-        if let Some(&first) = wanted.iter().filter(|(name, _)| !may_be_zero(name)).map(|pair| pair.1).min() {
+        if let Some(&first) =
+            wanted.iter().filter(|(name, _)| !may_be_zero(name)).map(|pair| pair.1).min()
+        {
             bail!(columns.missing(names[first]));
         }
-        if let Some(new) = features.iter().position(Option::is_none).filter(|_| table.targets.is_some()) {
+        if let Some(new) =
+            features.iter().position(Option::is_none).filter(|_| table.targets.is_some())
+        {
             session.common.say(format_args!(
                 "note: features of {} that the model was not fitted to count as 0, starting with {}",
                 path.display(),
@@ -150,7 +192,8 @@ impl<'a> NewRows<'a> {
         check_memory(bytes_of::<f64>(2 * columns.rows), "the predictions")?;
         let mut sums = vec![fit.intercept.widen(); columns.rows];
         columns.visit(|row, j, value| {
-            sums[row] += self.features[j].map_or(0.0, |feature| value * fit.coefficients[feature].widen());
+            sums[row] +=
+                self.features[j].map_or(0.0, |feature| value * fit.coefficients[feature].widen());
         });
         columns.finite(sums, "the prediction")
     }

@@ -77,8 +77,10 @@ impl Regress {
         ensure!(!is_one, Usage("--target and --sample-weights name the same column".into()));
         let (results, plot) = (common.results()?, self.plot.open()?);
         let session = Session::start(common, common.open_device()?)?;
-        let needed: Vec<&str> = self.target.iter().chain(&self.sample_weights).map(String::as_str).collect();
-        let table = columns::read(&session, &self.table, &common.text.array_reader(), &needed, true)?;
+        let needed: Vec<&str> =
+            self.target.iter().chain(&self.sample_weights).map(String::as_str).collect();
+        let table =
+            columns::read(&session, &self.table, &common.text.array_reader(), &needed, true)?;
         let is_f32 = matches!(&table.values, StoredArray::Dense(array) if array.is_f32());
         run_in!(self, common, is_f32, session, &results, &plot, table)
     }
@@ -91,15 +93,20 @@ impl Regress {
         table: Table,
     ) -> Result<Outcome> {
         let columns = Columns::new(&table, &self.table)?;
-        let place = |name: &Option<String>| name.as_deref().map(|name| columns.place(name)).transpose();
+        let place =
+            |name: &Option<String>| name.as_deref().map(|name| columns.place(name)).transpose();
         let (y, target) = match (&table.targets, &self.target) {
             (Some(targets), name) => {
                 if name.is_some() {
-                    session.common.say("note: --target is not used, since an svmlight file has its own");
+                    session
+                        .common
+                        .say("note: --target is not used, since an svmlight file has its own");
                 }
                 (targets.clone(), None)
             }
-            (None, Some(name)) => columns.place(name).map(|place| (columns.values(place), Some(place)))?,
+            (None, Some(name)) => {
+                columns.place(name).map(|place| (columns.values(place), Some(place)))?
+            }
             (None, None) => bail!(Usage("--target must name the column to predict".into())),
         };
         let y = columns.finite::<T>(y, "the target")?;
@@ -109,9 +116,13 @@ impl Regress {
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         session.common.say(format_args!("{} rows, and {} features", y.len(), names.len()));
 
-        let weights = weights.map(|place| columns.values(place));
-        let regression = self.regression(&session, &names)?.with(weights, |r, w| r.sample_weights(&w));
-        let new_rows = self.predict.as_deref().map(|path| columns::NewRows::read(&session, path, &table, &names));
+        let weights = weights.map(|place| columns.weights(place)).transpose()?;
+        let regression =
+            self.regression(&session, &names)?.with(weights, |r, w| r.sample_weights(&w));
+        let new_rows = self
+            .predict
+            .as_deref()
+            .map(|path| columns::NewRows::read(&session, path, &table, &names));
         let (new_rows, design) = (new_rows.transpose()?, columns.design::<T>(&features)?);
         drop(table);
         let regression = limited!(regression, self.limits, plot.progress(&session));
@@ -121,8 +132,11 @@ impl Regress {
             let rows = new_rows.predictions(&fit)?.into_iter().map(|value| [Cell::Number(value)]);
             write_table(results, &["prediction"], rows)?;
         } else {
-            let terms = [("(intercept)", fit.intercept)].into_iter().chain(names.iter().copied().zip(fit.coefficients.iter().copied()));
-            let rows = terms.map(|(name, value)| [Cell::Text(Some(name.into())), Cell::Number(value)]);
+            let terms = [("(intercept)", fit.intercept)]
+                .into_iter()
+                .chain(names.iter().copied().zip(fit.coefficients.iter().copied()));
+            let rows =
+                terms.map(|(name, value)| [Cell::Text(Some(name.into())), Cell::Number(value)]);
             write_table(results, &["feature", "coefficient"], rows)?;
         }
         match self.cv {
@@ -146,7 +160,8 @@ impl Regress {
         if let Some(path) = &self.groups {
             let labels = session.open(path, |file| Ok(reader.read_labels_for(file, names)?))?;
             let numbers: HashMap<&String, usize> = labels.iter().zip(0..).collect();
-            regression = regression.groups(&Vec::from_iter(labels.iter().map(|label| numbers[label])));
+            regression =
+                regression.groups(&Vec::from_iter(labels.iter().map(|label| numbers[label])));
         }
         Ok(regression
             .l1_ratio(self.l1_ratio)

@@ -1,17 +1,15 @@
 //! Folds, and what a solver needs to know of one's least squares.
 
+mod holdouts;
 mod moments;
 mod rows;
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
-
+pub(super) use holdouts::Holdout;
 pub(super) use moments::Moments;
 pub(super) use rows::{Rows, Split};
 
 use super::working_set::Descent;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 
 /// What some coefficients leave of the target, once the intercept is fitted.
 pub(super) struct Misfit {
@@ -48,24 +46,4 @@ pub(super) struct Work {
     pub sweep: usize,
     /// All their products with each other.
     pub overlaps: usize,
-}
-
-/// The rows that each fold holds out. As in scikit-learn, the first folds take the remainder.
-pub(super) fn deal(weights: &[f64], folds: usize, seed: Option<u64>) -> Result<Vec<Vec<usize>>> {
-    let (rows, mut start) = (weights.len(), 0);
-    let mut order: Vec<usize> = (0..rows).collect();
-    if let Some(seed) = seed {
-        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
-    }
-    let take = |fold: usize| {
-        let mut held = order[start..][..rows / folds + usize::from(fold < rows % folds)].to_vec();
-        start += held.len();
-        held.sort_unstable();
-        let complaint = format_args!(
-            "fold {} of {folds} has only rows of weight 0: use fewer folds, or shuffle the rows",
-            fold + 1
-        );
-        ensure(held.iter().any(|&row| weights[row] > 0.0), complaint).map(|()| held)
-    };
-    (0..folds).map(take).collect()
 }

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{Fold, Misfit, Work};
+use super::{Fold, Holdout, Misfit, Work};
 use crate::error::Result;
 use crate::linalg::View;
 use crate::memory::{bytes_of, check_memory};
@@ -55,17 +55,17 @@ impl Moments {
     /// None, unless they are the faster way and fit in memory. Free columns rule them out, since
     /// they may fit so closely that the rest is lost in the products' rounding.
     pub fn of(problem: &Problem<'_>) -> Option<Self> {
-        let ((rows, columns), folds) = (problem.shape(), problem.held_out.len());
-        let penalty = &problem.penalty;
+        let ((rows, columns), folds) = (problem.shape(), problem.holdouts.len());
         let is_suited = !problem.design.is_sparse()
             && (1..=MOST_FOLDS).contains(&folds)
             && columns <= rows.min(MOST_COLUMNS)
-            && !penalty.blocks().any(|block| penalty.is_free(1.0, block[0]));
+            && !problem.has_free_columns
+            && Holdout::take_turns(&problem.holdouts, rows);
         let values = is_suited.then(|| (folds + problem.batch_len) * (columns + 2).pow(2));
         let values = values.filter(|&values| values <= ALWAYS_ALLOWED.max(rows * columns))?;
         check_memory(bytes_of::<f64>(2 * values), "the columns' products").ok()?;
-        let held_out =
-            problem.held_out.par_iter().map(|rows| products_over(problem, rows)).collect();
+        let products = |fold: &Holdout| products_over(problem, &fold.held_out);
+        let held_out = problem.holdouts.par_iter().map(products).collect();
         Some(Self { held_out, columns, has_intercept: problem.has_intercept })
     }
 

@@ -27,9 +27,11 @@ pub(in crate::regression) struct Split<'p> {
 impl<'p> Split<'p> {
     /// With no fold, it uses every row.
     pub fn new(problem: &'p Problem<'p>, fold: Option<usize>) -> Self {
-        let held_out = fold.map_or(&[][..], |fold| &problem.held_out[fold]);
-        let mut weights = problem.weights.clone();
-        held_out.iter().for_each(|&row| weights[row] = 0.0);
+        let holdout = fold.map(|fold| &problem.holdouts[fold]);
+        let (mut weights, held_out) = match holdout {
+            Some(holdout) => (holdout.fitted_weights(&problem.weights), &holdout.held_out[..]),
+            None => (problem.weights.clone(), &[][..]),
+        };
         let total = sum(&weights);
         weights.iter_mut().for_each(|weight| *weight /= total);
         Self { problem, weights, held_out }

@@ -82,7 +82,9 @@ impl<'a> Solver<'a> {
         let (len, Work { sweep, overlaps }) =
             (self.columns.len(), self.fold.prepare(&self.columns)?);
         let factorising = overlaps.saturating_add(len.saturating_pow(3) / 6);
-        let can_factorise = len <= MOST_FACTORISED && !penalty.has_groups();
+        // A group's length is not quadratic, whatever its signs.
+        let is_quadratic = !penalty.has_groups() || aim.threshold_lambda == 0.0;
+        let can_factorise = len <= MOST_FACTORISED && is_quadratic;
         if factorising <= TRIVIAL_WORK {
             aim.slack = TRIVIAL_STRICTNESS * strict;
         }
@@ -128,6 +130,13 @@ impl<'a> Solver<'a> {
             let coupling = match members[..] {
                 [] => continue,
                 [_] => 1.0,
+                // Only a threshold ties a group's members together.
+                [first, ..] if penalty.threshold(aim.threshold_lambda, first) == 0.0 => {
+                    for &j in &members {
+                        descent.add(penalty, [(j, self.x[j], squares[j])].into_iter());
+                    }
+                    continue;
+                }
                 _ => self.coupling(index, &members),
             };
             descent.add(penalty, members.iter().map(|&j| (j, self.x[j], coupling * squares[j])));
