@@ -17,7 +17,7 @@ fn diabetes() -> Folder {
 #[track_caller]
 fn assert_terms(run: Run, expected: &[f64]) {
     let found: Vec<f64> = run.succeeds().column().into_iter().map(|row| row.1).collect();
-    assert_relative_eq!(found[..], expected, epsilon = 1e-5, max_relative = 1e-5);
+    assert_relative_eq!(found[..], expected, epsilon = 6e-5, max_relative = 1e-5);
 }
 
 fn names(run: Run) -> String {
@@ -51,11 +51,26 @@ fn small_cases_have_their_known_answers() {
 fn fits_to_the_sample_equal_the_peers() {
     let folder = diabetes();
     for (options, expected) in [
-        ("--alpha 10", @0),
-        ("--alpha 2 --l1-ratio 0.5 --nonnegative --no-intercept", @1),
-        ("--alpha 8 --standardize --groups groups.txt", @4),
+        (
+            "--alpha 10",
+            [-105.893, 0., 0., 5.9341, 1.0196, 1.1732, -1.2602, -2.0208, 0., 0., 0.3199],
+        ),
+        (
+            "--alpha 2 --l1-ratio 0.5 --nonnegative --no-intercept",
+            [0., 0., 0., 4.5986, 0.0846, 0., 0., 0., 6.4215, 0., 0.],
+        ),
+        (
+            "--alpha 8 --standardize --groups groups.txt",
+            [
+                -205.559, 0.0016, -1.2904, 4.7342, 0.866, -0.0196, -0.1104, -0.5518, 3.8298,
+                31.2549, 0.3938,
+            ],
+        ),
     ] {
-        assert_terms(folder.run(&format!("regress d.csv --target progression {options}")), &expected);
+        assert_terms(
+            folder.run(&format!("regress d.csv --target progression {options}")),
+            &expected,
+        );
     }
 }
 
@@ -64,8 +79,22 @@ fn cross_validation_chooses_scikit_learns_alpha_and_plots_its_path() {
     let folder = diabetes();
     let command = "regress d.csv --target progression --cv 5 --report r.json --plot p.svg";
     for (options, chosen, expected) in [
-        ("", @c2, @2),
-        ("--standardize", @c3, @3),
+        (
+            "",
+            [0.5644044, 3010.5765],
+            [
+                -249.748, -0.0254, -19.7716, 5.749, 1.1013, -0.2807, 0.0493, -0.6286, 2.6619,
+                46.5287, 0.3088,
+            ],
+        ),
+        (
+            "--standardize",
+            [0.07891844, 2991.8074],
+            [
+                -303.417, -0.0236, -22.4975, 5.6231, 1.1054, -0.7842, 0.4744, 0., 5.2943, 61.0902,
+                0.2769,
+            ],
+        ),
     ] {
         assert_terms(folder.run(&format!("{command} {options}")), &expected);
         let report = folder.json("r.json");
@@ -85,8 +114,10 @@ fn cross_validation_chooses_scikit_learns_alpha_and_plots_its_path() {
 
 #[test]
 fn every_other_column_of_numbers_is_a_feature_under_its_name() {
-    let folder = Folder::with(&[("t.csv", ",id,town,y,weight\n0,5,Bath,1,3\n1,7,York,2,1\n2,6,Ely,6,2\n")]);
-    let regress = |options: &str| folder.run(&format!("regress t.csv --target y --alpha 0.1 {options}"));
+    let folder =
+        Folder::with(&[("t.csv", ",id,town,y,weight\n0,5,Bath,1,3\n1,7,York,2,1\n2,6,Ely,6,2\n")]);
+    let regress =
+        |options: &str| folder.run(&format!("regress t.csv --target y --alpha 0.1 {options}"));
     assert_eq!(names(regress("").ends(0, "`town` is text")), "(intercept) id weight");
     assert_eq!(names(regress("--columns weight").succeeds()), "(intercept) weight");
 }

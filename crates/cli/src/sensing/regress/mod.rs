@@ -200,7 +200,7 @@ fn finish<T: Real>(mut session: Session<'_>, fit: &Fit<T>) -> Result<Outcome> {
         session.record("path", Vec::from_iter(points));
         summary += &format!(", whose held-out error is {}", brief(path[place].error));
         if place > 0 && place == path.len() - 1 {
-            session.common.say("note: the least alpha that was tried is the best, so a smaller --alpha may be better still");
+            session.common.say("note: the least alpha that was tried is the best, so a smaller --alpha may be better still; if the features differ in scale, try --standardize");
         }
     }
     session.finish(summary).map(|_| outcome(stop))
