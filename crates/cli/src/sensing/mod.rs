@@ -12,6 +12,7 @@ mod number;
 mod phase;
 mod reconstruct;
 mod recover;
+mod regress;
 mod sense;
 mod sensed;
 mod solver;
@@ -32,6 +33,7 @@ pub use mri::Mri;
 pub use phase::Phase;
 pub use reconstruct::Reconstruct;
 pub use recover::Recover;
+pub use regress::Regress;
 pub use sense::Sense;
 pub use threshold::Threshold;
 

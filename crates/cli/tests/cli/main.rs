@@ -27,6 +27,7 @@ mod recovering;
 mod recovering_complex;
 mod recovering_noise;
 mod recovering_unknown_noise;
+mod regressing;
 mod released;
 mod routes;
 mod sensing;

@@ -19,6 +19,8 @@ mod products;
 mod pursuits;
 mod sense;
 mod sense_oracle;
+mod regression;
+mod regression_paths;
 mod signatures;
 mod solvers;
 mod soundness;

@@ -9,7 +9,7 @@ use crate::limits::{append, check_memory, grow};
 use crate::table::{Delimiter, Fields, Options, Record, Remark, check_not_total, filled};
 use crate::text::{self, LineResult, Source, is_imaginary_alone, is_missing, quote};
 
-const EMPTY_ROW: Remark =
+pub(super) const EMPTY_ROW: Remark =
     Remark { finding: "is passed over as a row of empty cells", advice: None };
 
 /// Values as they are read. The imaginary parts end at the last value that has one.

@@ -24,6 +24,7 @@ mod personalized;
 mod products;
 mod pursuits;
 mod reach;
+mod regression;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -84,6 +85,7 @@ pub static ENTRIES: &[Entry] = &[
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    regression::ENTRY,
     complex::ENTRY,
     total_variation::ENTRY,
     mri::ENTRY,
