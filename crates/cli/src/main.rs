@@ -82,6 +82,8 @@ enum Command {
     Denoise(sensing::Denoise),
     /// Fill in the unknown cells of a matrix of low rank
     Complete(sensing::Complete),
+    /// Split a matrix into one of low rank and a sparse one, by robust PCA
+    Separate(sensing::Separate),
     /// Take compressed measurements of a picture
     Sense(sensing::Sense),
     /// Recover a picture from the measurements that `sense` took
@@ -150,6 +152,7 @@ fn run() -> anyhow::Result<Outcome> {
         Command::Threshold(command) => command.run(&common),
         Command::Denoise(command) => command.run(&common),
         Command::Complete(command) => command.run(&common),
+        Command::Separate(command) => command.run(&common),
         Command::Sense(command) => command.run(&common),
         Command::Reconstruct(command) => command.run(&common),
         Command::Phase(command) => command.run(&common),

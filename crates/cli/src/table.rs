@@ -112,7 +112,8 @@ fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
             csv.write_record(None::<&[u8]>)
         };
         let header: Vec<_> = columns.iter().map(|&name| Cell::Text(Some(name.into()))).collect();
-        write_row(&header)
+        let started = if header.is_empty() { Ok(()) } else { write_row(&header) };
+        started
             .and_then(|()| rows.try_for_each(|row| write_row(row.as_ref())))
             .map_err(io_error)?;
         csv.flush()
@@ -167,6 +168,20 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
             write_array(results, &shape, &numbers)
         }
     }
+}
+
+/// Writes row-major values as CSV under a header, and each row after its name, if there are any.
+pub fn write_named_rows<T: Real>(
+    results: &Results,
+    header: &[String],
+    names: &[String],
+    rows: std::slice::Chunks<'_, T>,
+) -> Result<()> {
+    let rows = rows.enumerate().map(|(i, values)| {
+        let name = names.get(i).map(|name| Cell::Text(Some(name.into())));
+        Vec::from_iter(name.into_iter().chain(values.iter().map(|&value| Cell::Number(value))))
+    });
+    write_csv(results, &Vec::from_iter(header.iter().map(String::as_str)), rows)
 }
 
 /// Writes row-major values. CSV has no header, and a line for each value of the first index.

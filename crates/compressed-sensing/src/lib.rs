@@ -9,6 +9,7 @@
 //! | It is a picture with flat parts | [`TvRecover`] |
 //!
 //! [`TvDenoise`] cleans a signal or a picture, and [`Completion`] fills in a matrix of low rank.
+//! [`RobustPca`] separates such a matrix from gross errors.
 //! On a GPU the data stays on the device for the whole solve, and an operator keeps its upload for
 //! the next one.
 //!
@@ -47,6 +48,7 @@ mod operator;
 mod partial_svd;
 mod precompiled;
 mod pursuit;
+mod robust_pca;
 mod shape;
 mod solver;
 mod threshold;
@@ -73,6 +75,7 @@ pub use operator::{
 #[doc(hidden)]
 pub use precompiled::precompiled;
 pub use pursuit::{Htp, Omp};
+pub use robust_pca::{RobustPca, Separation};
 pub use solver::Recovery;
 pub use threshold::{
     hard_threshold, hard_threshold_ptx, soft_threshold, soft_threshold_ptx, svt_threshold,
@@ -99,6 +102,8 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            partial_svd::kernels::<T>(),
+            robust_pca::kernels::<T>(),
         ];
         groups.concat()
     }

@@ -6,7 +6,6 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
-use faer::linalg::solvers::Solve;
 use faer::linalg::svd::{ComputeSvdVectors, svd_scratch};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
@@ -144,13 +143,6 @@ fn by_columns(matrix: MatRef<'_, f64>) -> Vec<f64> {
 
 fn failed<E>(_: E) -> Error {
     Error::Invalid("a matrix could not be factorised: its values are too extreme".to_owned())
-}
-
-/// Solves a symmetric system, unless it is not positive definite.
-pub(crate) fn solve_definite(matrix: &[f64], right_side: &[f64]) -> Option<Vec<f64>> {
-    let size = right_side.len();
-    let factors = View::new(matrix, size).to_faer().llt(Side::Lower).ok()?;
-    Some(by_columns(factors.solve(View::new(right_side, size).to_faer()).as_ref()))
 }
 
 /// A lower triangular matrix L.

@@ -9,7 +9,7 @@ use ptx_launch::Real;
 
 use crate::{
     Amp, Basis, BasisPursuit, Completion, DenseMatrix, DenseView, Htp, Iht, Lasso, Omp, Operator,
-    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp,
+    RobustPca, SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp,
 };
 
 fn operator<T: Real, A: Operator<T>>() {
@@ -27,6 +27,7 @@ fn in_precision<T: Real>() {
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
+        RobustPca::run::<T> as *const (),
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),

@@ -33,6 +33,8 @@ mod table;
 mod text;
 mod xml;
 
+#[doc(hidden)]
+pub use array::Labels;
 pub use array::{
     Array, ArrayReader, SparseArray, StoredArray, Triplets, read_npz, write_complex_npy, write_npy,
     write_npz,

@@ -1,27 +1,29 @@
 //! `sparsewarp complete`
 
+mod notes;
 mod triplets;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Args;
-use compressed_sensing::{Completion, LowRank, check_memory};
-use formats::{Array, StoredArray, Triplets, write_npz};
-use ptx_launch::{Real, Stop};
-use rayon::prelude::*;
+use clap::builder::BoolishValueParser;
+use compressed_sensing::{Completion, LowRank};
+use formats::{Labels, StoredArray, Triplets};
+use ptx_launch::Real;
 
 use super::iterative::{Limits, limited, outcome};
-use super::{bytes_of, finite_entries, listed_entries, matrix_shape, run_in};
+use super::low_rank::{check_room_for_all, every_cell, write_factors, write_labelled};
+use super::{finite_entries, listed_entries, matrix_shape, run_in};
 use crate::output::Destination;
 use crate::plot::{Plot, PlotOption};
-use crate::session::{Common, Outcome, Session};
-use crate::table::{Format, Results, write_array};
+use crate::session::{Common, Outcome, Session, With};
+use crate::table::{Format, Results};
+use notes::tell_of_gaps;
 use triplets::{Named, keep_known};
 
-/// Of the file of factors.
-const VERSION: u32 = 1;
-const LINES_NAMED: usize = 5;
+/// Of a result that lists every cell by its ids.
+const MOST_LINES: usize = 100_000_000;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -35,6 +37,21 @@ pub struct Complete {
     /// Write only these cells: a row's id and a column's id on each line
     #[arg(long, value_name = "PAIRS", requires = "triplets")]
     predict: Option<PathBuf>,
+    /// For noisy cells: fit at most this rank, in which an offset counts as one
+    #[arg(long, value_name = "R", group = "noisy")]
+    rank: Option<usize>,
+    /// For noisy cells: minimise ½‖misses‖² + L × the sum of the singular values
+    #[arg(long, value_name = "L", group = "noisy")]
+    lambda: Option<f64>,
+    /// For noisy cells: choose a rank and a shrinkage on some that are held out
+    #[arg(long, group = "noisy")]
+    cv: bool,
+    /// Chooses the cells that are held out [default: 0]
+    #[arg(long, value_name = "S", requires = "cv")]
+    seed: Option<u64>,
+    /// Whether CSV output keeps M's header and its first column of names [default: with --rank, --lambda or --cv]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true, conflicts_with = "triplets")]
+    labels: Option<bool>,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
@@ -42,7 +59,7 @@ pub struct Complete {
 }
 
 enum Input {
-    Matrix(StoredArray),
+    Matrix(StoredArray, Labels),
     Triplets(Triplets),
 }
 
@@ -69,7 +86,8 @@ impl Complete {
             keep_known(&mut known, &self.matrix)?;
             Input::Triplets(known)
         } else {
-            Input::Matrix(session.read_incomplete(&self.matrix)?)
+            let (stored, labels) = session.read_labelled(&self.matrix, true)?;
+            Input::Matrix(stored, self.kept_labels(common, &output, labels))
         };
         let output = match (output, &self.predict) {
             (Output::Matrix(results), Some(pairs)) => {
@@ -80,8 +98,25 @@ impl Complete {
             }
             (output, _) => output,
         };
-        let is_f32 = matches!(&input, Input::Matrix(StoredArray::Dense(array)) if array.is_f32());
+        let is_f32 =
+            matches!(&input, Input::Matrix(StoredArray::Dense(array), _) if array.is_f32());
         run_in!(self, common, is_f32, session, &output, &plot, input)
+    }
+
+    fn expects_noise(&self) -> bool {
+        self.rank.is_some() || self.lambda.is_some() || self.cv
+    }
+
+    /// Scripts rely on bare numbers from a command line that has none of the options for noise.
+    fn kept_labels(&self, common: &Common, output: &Output, labels: Labels) -> Labels {
+        if self.labels.unwrap_or(self.expects_noise()) {
+            return labels;
+        }
+        let is_csv = matches!(output, Output::Matrix(results) if results.format == Format::Csv);
+        if is_csv && self.labels.is_none() && labels != Labels::default() {
+            common.say("note: only numbers are written; --labels yes keeps the table's labels");
+        }
+        Labels::default()
     }
 
     fn known<T: Real>(&self, input: &Input) -> Result<Known<T>> {
@@ -90,11 +125,11 @@ impl Complete {
             Input::Triplets(Triplets { row_ids, column_ids, entries, .. }) => {
                 ([row_ids.len(), column_ids.len()], finite_entries(entries.iter().copied(), path)?)
             }
-            Input::Matrix(StoredArray::Sparse(matrix)) => {
+            Input::Matrix(StoredArray::Sparse(matrix), _) => {
                 let entries = listed_entries(matrix, path)?.filter(is_known);
                 ([matrix.rows, matrix.columns], finite_entries(entries, path)?)
             }
-            Input::Matrix(StoredArray::Dense(array)) => {
+            Input::Matrix(StoredArray::Dense(array), _) => {
                 let shape @ [_, columns] = matrix_shape(array, path)?;
                 let cells =
                     array.values().enumerate().map(|(i, value)| (i / columns, i % columns, value));
@@ -111,15 +146,17 @@ impl Complete {
         input: Input,
     ) -> Result<Outcome> {
         let ([rows, columns], entries) = self.known::<T>(&input)?;
-        let triplets = match input {
-            Input::Triplets(known) => Some(known),
-            Input::Matrix(stored) => {
+        let (triplets, labels) = match input {
+            Input::Triplets(known) => (Some(known), Labels::default()),
+            Input::Matrix(stored, labels) => {
                 drop(stored);
-                None
+                (None, labels)
             }
         };
-        if matches!(output, Output::Matrix(_)) {
-            check_room_for_all::<T>(rows, columns)?;
+        match output {
+            Output::Matrix(_) => check_room_for_all::<T>(rows, columns)?,
+            Output::Triplets(_, None) => check_lines(rows, columns)?,
+            _ => {}
         }
         if !entries.is_empty() && rows.checked_mul(columns) == Some(entries.len()) {
             let advice = "; if each line is a row's id, a column's id and a value, give --triplets";
@@ -127,7 +164,10 @@ impl Complete {
             session.common.say(format_args!("note: nothing is missing from {path}{advice}"));
         }
 
-        let solver = limited!(Completion::default(), self.limits, plot.progress(&session));
+        let solver = limited!(Completion::default(), self.limits, plot.progress(&session))
+            .with(self.rank, Completion::rank)
+            .with(self.lambda, Completion::lambda)
+            .with(self.cv.then(|| self.seed.unwrap_or(0)), Completion::cross_validated);
         let found = session.compute(|device| solver.run(device, rows, columns, &entries))?;
         match (output, &triplets) {
             (Output::Triplets(results, Some(pairs)), Some(known)) => {
@@ -138,7 +178,7 @@ impl Complete {
             }
             (Output::Factors(destination), _) => write_factors(destination, &found)?,
             (Output::Matrix(results) | Output::Triplets(results, _), _) => {
-                write_array(results, &[rows, columns], &filled(&found, &entries)?)?
+                write_labelled(results, &labels, [rows, columns], &filled(&found, &entries)?)?
             }
         }
         plot.write("residual", || None)?;
@@ -149,51 +189,33 @@ impl Complete {
             );
         }
         tell_of_gaps(&mut session, &found);
+        self.advise(session.common, &found, entries.len());
         session.record("rank", found.rank());
-        let summary = session.record_stop(found.stop, found.iterations, found.residual);
-        session
-            .finish(format_args!("{summary}: rank {}", found.rank()))
-            .map(|_| outcome(found.stop))
-    }
-}
-
-/// Says what the entries could not settle.
-fn tell_of_gaps<T: Real>(session: &mut Session<'_>, found: &LowRank<T>) {
-    for (kind, lines) in [("rows", &found.unobserved_rows), ("columns", &found.unobserved_columns)]
-    {
-        session.record(&format!("unobserved_{kind}"), &lines[..]);
-        if !lines.is_empty() {
-            let (count, first) = (lines.len(), &lines[..lines.len().min(LINES_NAMED)]);
-            session.common.say(format_args!("warning: {kind} with no observation are given as 0: {count}, starting with {first:?}, counting from 0"));
+        let mut summary = session.record_stop(found.stop, found.iterations, found.residual);
+        summary += &format!(": rank {}", found.rank());
+        if let Some(lambda) = found.lambda {
+            session.record("lambda", lambda);
         }
-    }
-    if found.stop == Stop::Stalled {
-        session.common.say("note: no low rank was found to fit: there are too few entries, or their noise or rounding needs a larger --tolerance");
+        if let Some(error) = found.held_out_error {
+            session.record("cv_error", error);
+            summary += &format!(", with an error of {error:.3e} on held-out cells");
+        }
+        session.finish(summary).map(|_| outcome(found.stop))
     }
 }
 
-fn check_room_for_all<T>(rows: usize, columns: usize) -> Result<()> {
-    check_memory(bytes_of::<T>(rows) * columns as f64, format_args!("{rows}×{columns} values"))
-        .context("cannot write the whole matrix; write its factors, with -o FILE.npz")
+/// Every cell of many ratings would be a file that nobody meant to ask for.
+fn check_lines(rows: usize, columns: usize) -> Result<()> {
+    ensure!(
+        rows.saturating_mul(columns) <= MOST_LINES,
+        "all {rows}×{columns} cells are too many to list: choose some with --predict, or write the factors with -o FILE.npz"
+    );
+    Ok(())
 }
 
 /// The whole matrix. Known entries stay as they were given.
 fn filled<T: Real>(found: &LowRank<T>, entries: &[(usize, usize, T)]) -> Result<Vec<T>> {
-    let (rows, columns) = found.shape();
-    check_room_for_all::<T>(rows, columns)?;
-    let cell = |i| found.get(i / columns, i % columns).unwrap_or(T::nan());
-    let mut values: Vec<T> = (0..rows * columns).into_par_iter().map(cell).collect();
+    let (mut values, columns) = (every_cell(found)?, found.shape().1);
     entries.iter().for_each(|&(row, column, value)| values[row * columns + column] = value);
     Ok(values)
-}
-
-fn write_factors<T: Real>(destination: &Destination, found: &LowRank<T>) -> Result<()> {
-    let (rows, columns) = found.shape();
-    let arrays = [
-        ("version", &Array::from_indices(vec![VERSION])),
-        ("left", &Array::new(&[rows, found.rank()], found.left.clone())?),
-        ("singular_values", &Array::new(&[found.rank()], found.singular_values.clone())?),
-        ("right", &Array::new(&[columns, found.rank()], found.right.clone())?),
-    ];
-    destination.write(|out| write_npz(out, &arrays))
 }

@@ -6,11 +6,13 @@ mod denoise;
 mod generate;
 mod image;
 mod iterative;
+mod low_rank;
 mod phase;
 mod reconstruct;
 mod recover;
 mod sense;
 mod sensed;
+mod separate;
 mod solver;
 mod threshold;
 
@@ -28,6 +30,7 @@ pub use phase::Phase;
 pub use reconstruct::Reconstruct;
 pub use recover::Recover;
 pub use sense::Sense;
+pub use separate::Separate;
 pub use threshold::Threshold;
 
 use crate::session::{Common, Precision};

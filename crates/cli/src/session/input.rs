@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use formats::{Array, ArrayReader, Picture, StoredArray, Triplets};
+use formats::{Array, ArrayReader, Labels, Picture, StoredArray, Triplets};
 use ptx_launch::unstable::open_in_background;
 
 use super::{Session, TextOptions};
@@ -52,14 +52,18 @@ impl Session<'_> {
 
     fn read_stored(&self, path: &Path, reader: &ArrayReader) -> Result<StoredArray> {
         let stored = self.open(path, |file| Ok(reader.read_stored(file)?))?;
-        match &stored {
+        self.tell_of_stored(path, &stored);
+        Ok(stored)
+    }
+
+    fn tell_of_stored(&self, path: &Path, stored: &StoredArray) {
+        match stored {
             StoredArray::Dense(array) => self.tell_notes(path, array),
             StoredArray::Sparse(_) if !self.common.text.columns.is_empty() => self.common.say(
                 format_args!("note: in {}, which is sparse, every column is read", path.display()),
             ),
             StoredArray::Sparse(_) => {}
         }
-        Ok(stored)
     }
 
     /// Reads every value of an array.
@@ -74,9 +78,12 @@ impl Session<'_> {
         self.read_stored(path, &self.common.text.array_reader())
     }
 
-    /// As [`read_matrix`](Self::read_matrix), with NaN for each empty cell.
-    pub fn read_incomplete(&self, path: &Path) -> Result<StoredArray> {
-        self.read_stored(path, &self.common.text.array_reader().missing_as_nan(true))
+    /// As [`read_matrix`](Self::read_matrix), with a table's labels, and perhaps NaN for each empty cell.
+    pub fn read_labelled(&self, path: &Path, has_holes: bool) -> Result<(StoredArray, Labels)> {
+        let reader = self.common.text.array_reader().missing_as_nan(has_holes);
+        let (stored, labels) = self.open(path, |file| Ok(reader.read_labelled(file)?))?;
+        self.tell_of_stored(path, &stored);
+        Ok((stored, labels))
     }
 
     /// Reads cells that are named by ids, with their values or without.

@@ -12,6 +12,7 @@ mod graph_formats;
 mod graphs;
 mod input;
 mod line_options;
+mod low_rank;
 mod machine;
 #[cfg(unix)]
 mod manual;

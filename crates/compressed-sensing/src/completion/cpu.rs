@@ -3,8 +3,9 @@
 use ptx_launch::Real;
 use rayon::prelude::*;
 
+use super::motion::Motion;
 use super::observed::Observed;
-use super::{Motion, Steps};
+use super::thresholding::Steps;
 use crate::error::Result;
 use crate::operator::{Direction, Lines};
 use crate::partial_svd::{HostMatrix, HostSweeps};

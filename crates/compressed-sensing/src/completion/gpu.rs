@@ -5,11 +5,12 @@ use ptx_launch::unstable::load_together;
 use ptx_launch::{Buffer, Gpu, Grid, Real};
 
 use super::kernels::{Spread, Update, kernels};
+use super::motion::Motion;
 use super::observed::Observed;
-use super::{Motion, Steps};
+use super::thresholding::Steps;
 use crate::error::Result;
 use crate::operator::{DeviceLines, Direction, Lines};
-use crate::partial_svd::{DeviceMatrix, DeviceSweeps, ROW_THREADS};
+use crate::partial_svd::{self, DeviceMatrix, DeviceSweeps, ROW_THREADS};
 
 /// Y by rows, or by columns.
 struct Side<T> {
@@ -42,7 +43,7 @@ pub(super) fn start<'g, T: Real>(
     gpu: &'g Gpu,
     observed: &Observed<T>,
 ) -> Result<DeviceSweeps<'g, T, Dual<'g, T>>> {
-    load_together(gpu, &kernels::<T>())?;
+    load_together(gpu, &[kernels::<T>(), partial_svd::kernels::<T>()].concat())?;
     let (rows, columns) = (Side::new(gpu, &observed.rows)?, Side::new(gpu, &observed.columns)?);
     let threads = rows.count.max(columns.count) * WARP as usize;
     let blocks = gpu.blocks::<Update<T>>(Grid::strided(threads));

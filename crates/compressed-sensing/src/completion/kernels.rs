@@ -4,7 +4,7 @@ use ptx_launch::ptx::{Emitter, WARP};
 use ptx_launch::{Buffer, Kernel, KernelInfo, Params, Real, parameters};
 
 use crate::operator::LinesView;
-use crate::partial_svd::{self, for_each_cell};
+use crate::partial_svd::for_each_cell;
 
 parameters! {
     /// output = Y·input + shift·base. Without a shift, `base` is not read.
@@ -78,7 +78,6 @@ impl<T: Real> Kernel for Update<'_, T> {
     }
 }
 
-pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    let own = vec![KernelInfo::of::<Spread<T>>(), KernelInfo::of::<Update<T>>()];
-    [own, partial_svd::kernels::<T>()].concat()
+pub(super) fn kernels<T: Real>() -> Vec<KernelInfo> {
+    vec![KernelInfo::of::<Spread<T>>(), KernelInfo::of::<Update<T>>()]
 }

@@ -1,13 +1,5 @@
-//! Matrix completion by singular value thresholding (Cai, Candès and Shen, 2010).
-//!
-//! A matrix Y lives on the observed entries alone. Each iteration shrinks its singular values by τ
-//! to give X, and adds to Y a multiple of what X misses there, with momentum. Only the singular
-//! values above τ are needed. They come from a [`PartialSvd`] that carries on from one Y to the
-//! next, so no matrix of the full size is ever formed.
-//!
-//! Once that is slow with most of the matrix fitted, [`alternating`] least squares have a turn.
-//!
-//! The values are scaled so that τ is 1. Tall matrices are stored row by row.
+//! Matrix completion: by [`thresholding`] if the entries are exact and the rank is unknown, and by
+//! [`alternating`] least squares given a rank, a λ, or entries to hold out.
 
 mod alternating;
 mod cpu;
@@ -16,41 +8,29 @@ mod kernels;
 mod low_rank;
 mod motion;
 mod observed;
+mod thresholding;
+mod validation;
 
 use ptx_launch::unstable::{Estimate, faster};
-use ptx_launch::{Device, Real, Stop};
+use ptx_launch::{Device, KernelInfo, Real, Stop};
 
-pub(crate) use kernels::kernels;
 pub use low_rank::LowRank;
 
-use crate::error::Result;
-use crate::partial_svd::{PartialSvd, Sweeps};
-use crate::solver::{Limits, Method, Patience, limit_options, rounding};
-use motion::{Motion, SAFE_STEP, StepControl, shortened};
+use crate::error::{Result, ensure};
+use crate::solver::{GPU_STRIDE, Limits, Method, limit_options};
+use alternating::Fit;
 use observed::Observed;
 
 const METHOD: Method = Method {
     name: "completion",
     divergence_advice: "the observed entries are too few or too uneven",
 };
-/// The step, for each unit of the whole's size over the observed part's.
-const BOLD_STEP: f64 = 1.0;
-/// A residual this many times that of X = 0 shows that the step is too long.
-const BLOWN_UP: f64 = 1.5;
-const PATIENCE: usize = 200;
-/// Thresholding is slow if a residual this small does not halve in so many iterations.
-const MOSTLY_FITTED: f64 = 0.25;
-const SLOW_HALVING: usize = 30;
-const TOLERANCE: f64 = 1e-5;
-/// A large offset alone would meet that, so by default a solve aims at this fraction of the
-/// entries' spread about their mean, but no lower than the least aim.
-const SPREAD_AIM: f64 = 1e-3;
-const LEAST_AIM: f64 = 3e-10;
 
 /// Matrix completion: the matrix of low rank that has the observed entries.
 ///
-/// It needs a few times r (rows + columns) entries for rank r, spread at random. It fits them all,
-/// so for noisy entries set the [tolerance](Self::tolerance) to their relative noise.
+/// It needs a few times r (rows + columns) entries for rank r, spread at random. By default it fits
+/// them all. For noisy entries, give it a [`rank`](Self::rank) or a [`lambda`](Self::lambda), or have
+/// it [`cross_validated`](Self::cross_validated).
 ///
 /// ```
 /// use compressed_sensing::{Completion, Device};
@@ -66,27 +46,48 @@ const LEAST_AIM: f64 = 3e-10;
 #[must_use]
 pub struct Completion {
     limits: Limits,
+    rank: Option<usize>,
+    lambda: Option<f64>,
+    seed: Option<u64>,
 }
 
 impl Default for Completion {
     fn default() -> Self {
-        Self { limits: Limits::new(2000) }
+        Self { limits: Limits::new(2000), rank: None, lambda: None, seed: None }
     }
-}
-
-/// What completion adds to the sweeps of one device, whose matrix is Y and whose factors are X.
-trait Steps<T>: Sweeps<T> {
-    /// Moves Y by what X misses.
-    fn update(&mut self, rank: usize, motion: Motion<T>) -> Result<()>;
-    /// The sum of the squares of that, which is known once the next SVD has begun.
-    fn misfit(&self) -> f64;
 }
 
 impl Completion {
     limit_options! {
         /// Stops once the observed entries are matched to within this fraction of their norm. The
         /// default is 1e-5, though beside a large offset it goes on while it finds more than noise.
+        /// A fit to noisy entries settles instead. With a [`lambda`](Self::lambda), this bounds the
+        /// last step as a fraction of the residual, and the default is 1e-4.
         iterations: "2,000"
+    }
+
+    /// Fits a matrix of at most this rank, in which an offset counts as one.
+    ///
+    /// It estimates the noise, and shrinks each row and column towards the typical one by as much as
+    /// its entries leave in doubt. Exact entries are thus matched, and a rank that would only fit
+    /// noise is left out. With either option below, this is only a cap.
+    pub fn rank(mut self, rank: usize) -> Self {
+        self.rank = Some(rank);
+        self
+    }
+
+    /// Minimises ½‖P(X − M)‖² + λ‖X‖_*, where P keeps the observed entries and the last norm is the
+    /// sum of the singular values. This shrinks towards 0, so centre the entries first.
+    pub fn lambda(mut self, lambda: f64) -> Self {
+        self.lambda = Some(lambda);
+        self
+    }
+
+    /// Chooses the [`rank`](Self::rank), and how much to shrink, by the error on a random tenth of
+    /// the entries that is held out; then fits them all. The limit on iterations is for each fit.
+    pub fn cross_validated(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
     }
 
     /// Completes a matrix from (row, column, value) entries at distinct positions.
@@ -98,15 +99,60 @@ impl Completion {
         columns: usize,
         entries: &[(usize, usize, T)],
     ) -> Result<LowRank<T>> {
-        self.limits.check()?;
-        let observed = Observed::new(rows, columns, entries)?;
-        if observed.length == 0.0 {
-            return LowRank::new(&observed, Default::default(), &[], 0.0, Stop::Converged);
+        let limits = &self.limits;
+        limits.check()?;
+        let observed = &Observed::new(rows, columns, entries)?;
+        self.check(rows.min(columns))?;
+        let mut found = if observed.length == 0.0 {
+            let mut zero = LowRank::zero(observed, Stop::Converged);
+            (zero.residual, zero.lambda) = (0.0, Some(0.0));
+            zero.held_out_error = self.seed.map(|_| 0.0);
+            zero
+        } else if self.rank.is_none() && self.lambda.is_none() && self.seed.is_none() {
+            faster(device, &self.estimate::<T>(entries.len())).dispatch(
+                |gpu| {
+                    thresholding::solve(&gpu.clone().into(), observed, limits, || {
+                        gpu::start(gpu, observed)
+                    })
+                },
+                || {
+                    thresholding::solve(&Device::cpu(), observed, limits, || {
+                        Ok(cpu::start(observed))
+                    })
+                },
+            )?
+        } else {
+            faster(device, &self.estimate_alternating::<T>(entries.len(), rows + columns))
+                .dispatch(
+                    |gpu| self.alternate(&gpu.clone().into(), observed),
+                    || self.alternate(&Device::cpu(), observed),
+                )?
+        };
+        if self.seed.is_none() {
+            found.lambda = self.lambda;
         }
-        faster(device, &self.estimate::<T>(entries.len())).dispatch(
-            |gpu| self.solve(&observed, || gpu::start(gpu, &observed)),
-            || self.solve(&observed, || Ok(cpu::start(&observed))),
-        )
+        Ok(found)
+    }
+
+    fn check(&self, most: usize) -> Result<()> {
+        let (rank, lambda) = (self.rank.unwrap_or(1), self.lambda.unwrap_or(1.0));
+        let complaint = format_args!("the rank is {rank}, but must be from 1 to {most}");
+        ensure((1..=most).contains(&rank), complaint)?;
+        let complaint = format_args!("lambda is {lambda}, but must be finite and above 0");
+        ensure(lambda > 0.0 && lambda.is_finite(), complaint)?;
+        let complaint = "cross-validation chooses the shrinkage, and so takes no lambda";
+        ensure(self.lambda.is_none() || self.seed.is_none(), complaint)
+    }
+
+    fn alternate<T: Real>(&self, device: &Device, observed: &Observed<T>) -> Result<LowRank<T>> {
+        let (limits, cap) = (&self.limits, self.rank.unwrap_or(usize::MAX));
+        match (self.seed, self.lambda) {
+            (Some(seed), _) => validation::cross_validate(device, observed, limits, cap, seed),
+            (_, Some(lambda)) => {
+                Fit::new(device, observed, limits)?.shrink_by(lambda / observed.unit, cap)
+            }
+            _ => Fit::new(device, observed, limits)?.learn_or_match(cap, 1.0),
+        }
     }
 
     /// The rank is not known yet, so this is for a typical one, of about 10.
@@ -129,108 +175,27 @@ impl Completion {
         }
     }
 
-    /// How long a step the entries can bear shows within a few iterations, so it is found by trial.
-    fn solve<T: Real, S: Steps<T>>(
-        &self,
-        observed: &Observed<T>,
-        start: impl Fn() -> Result<S>,
-    ) -> Result<LowRank<T>> {
-        let (limits, least) = (&self.limits, LEAST_AIM.max(rounding::<T>()));
-        let by_spread = || (SPREAD_AIM * observed.spread()).clamp(least, TOLERANCE);
-        let (aim, tolerance) =
-            (limits.tolerance.unwrap_or_else(by_spread), limits.tolerance.unwrap_or(TOLERANCE));
-        let mut run = Run { limits, observed, aim, tolerance, iterations: 0, alternative: None };
-        let mut step = BOLD_STEP / observed.share;
-        loop {
-            if let Some(found) = run.attempt(start()?, step)? {
-                return run.best_of(found);
-            }
-            if step <= SAFE_STEP {
-                return Err(METHOD.diverged(run.iterations));
-            }
-            step = shortened(step);
+    fn estimate_alternating<T>(&self, entries: usize, lines: usize) -> Estimate {
+        const SECONDS_FOR_A_CELL: f64 = 1e-10;
+        /// A line's own system costs as much as this many entries.
+        const ENTRIES_FOR_A_LINE: f64 = 10.0;
+        let width = self.rank.unwrap_or(12).clamp(8, 32) as f64;
+        let fits = if self.seed.is_some() { 3.0 } else { 1.0 };
+        let iterations = fits * self.limits.max_iterations.min(64) as f64;
+        let visits = iterations * (2.0 * entries as f64 + ENTRIES_FOR_A_LINE * lines as f64);
+        Estimate {
+            job: "alternating least squares",
+            cpu_seconds: visits * width * width * SECONDS_FOR_A_CELL,
+            device_bytes: visits * 4.0 * width * size_of::<T>() as f64,
+            device_operations: visits * width * width * (size_of::<T>() / 4) as f64,
+            launches: 8.0 * iterations,
+            waits: iterations / GPU_STRIDE as f64,
+            bus_bytes: 2.0 * fits * (entries * (size_of::<u32>() + size_of::<T>())) as f64,
+            ..Estimate::default()
         }
     }
 }
 
-/// What a solve carries from one attempt to the next.
-struct Run<'a, T> {
-    limits: &'a Limits,
-    observed: &'a Observed<T>,
-    /// The residual to stop at, and one that will do if that proves out of reach.
-    aim: f64,
-    tolerance: f64,
-    iterations: usize,
-    /// What alternating least squares found, once they have had their turn.
-    alternative: Option<LowRank<T>>,
-}
-
-impl<T: Real> Run<'_, T> {
-    /// Iterates from Y = 0, unless that blows up.
-    fn attempt(&mut self, steps: impl Steps<T>, step: f64) -> Result<Option<LowRank<T>>> {
-        let Self { limits, observed, aim, tolerance, .. } = *self;
-        let mut svd = PartialSvd::new(steps, observed.columns.count())?;
-        let (mut control, mut patience) = (StepControl::new(step), Patience::new(PATIENCE));
-        // Those of X, once there is one.
-        let mut singular_values: Option<Vec<f64>> = None;
-        let (mut halved_to, mut halved_at) = (1.0, self.iterations);
-        loop {
-            let grams = svd.begin()?;
-            let residual = match singular_values {
-                Some(_) => svd.sweeps.misfit().sqrt() / observed.length,
-                None => 1.0,
-            };
-            if residual.is_nan() || residual > BLOWN_UP {
-                return Ok(None);
-            }
-            limits.report(self.iterations, residual)?;
-            let ritz = svd.finish(&grams)?;
-
-            if residual <= halved_to / 2.0 {
-                (halved_to, halved_at) = (residual, self.iterations);
-            }
-            let is_slow = residual <= MOSTLY_FITTED && self.iterations - halved_at >= SLOW_HALVING;
-            let is_over = residual <= aim || self.iterations == limits.max_iterations;
-            if is_slow && !is_over && self.alternative.is_none() {
-                let found = alternating::fit(observed, limits, aim, &mut self.iterations)?;
-                if found.residual <= tolerance {
-                    return Ok(Some(found));
-                }
-                self.alternative = Some(found);
-                patience.renew(self.iterations);
-            }
-
-            let stop = if residual <= aim {
-                Some(Stop::Converged)
-            } else if self.iterations == limits.max_iterations {
-                Some(Stop::IterationLimit)
-            } else {
-                let is_stuck = patience.has_run_out(self.iterations, [residual]);
-                (is_stuck || ritz.rank() > observed.greatest_rank()).then_some(Stop::Stalled)
-            };
-            if let Some(stop) = stop {
-                let (factors, values) =
-                    (svd.sweeps.into_factors()?, singular_values.unwrap_or_default());
-                return LowRank::new(observed, factors, &values, residual, stop).map(Some);
-            }
-
-            self.iterations += 1;
-            svd.sweeps.shrink(&ritz)?;
-            svd.sweeps.update(ritz.rank(), control.next(residual, ritz.rank()))?;
-            singular_values = Some(ritz.shrunk_values);
-        }
-    }
-
-    /// Whichever misses least: the last estimate, the alternative, or X = 0.
-    fn best_of(self, last: LowRank<T>) -> Result<LowRank<T>> {
-        let stop = last.stop;
-        let closer = self.alternative.filter(|other| other.residual < last.residual);
-        let mut best = closer.unwrap_or(last);
-        if best.residual > 1.0 {
-            best = LowRank::new(self.observed, Default::default(), &[], 1.0, stop)?;
-        }
-        best.iterations = self.iterations;
-        best.stop = if best.residual <= self.tolerance { Stop::Converged } else { stop };
-        Ok(best)
-    }
+pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
+    [kernels::kernels::<T>(), alternating::kernels::<T>()].concat()
 }

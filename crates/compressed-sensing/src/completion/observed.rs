@@ -6,12 +6,23 @@ use crate::Error;
 use crate::error::{Result, check_entries, ensure};
 use crate::memory::{bytes_of, check_memory};
 use crate::operator::{Lines, power_iteration};
+use crate::solver::{Limits, rounding};
 use crate::vector::norm;
 
 /// τ, for each unit of the greatest singular value that the observations suggest. The paper's 5n
 /// comes to about this. A smaller τ is faster, but needs more entries to find the low rank.
 const THRESHOLD: f64 = 4.0;
 const POWER_ITERATIONS: usize = 8;
+const TOLERANCE: f64 = 1e-5;
+/// A large offset alone would meet that, so by default a solve aims at this fraction of the
+/// entries' spread about their mean, but no lower than the least aim.
+const SPREAD_AIM: f64 = 1e-3;
+const LEAST_AIM: f64 = 3e-10;
+
+/// The residual that will do, if the aim proves out of reach.
+pub(super) fn tolerance(limits: &Limits) -> f64 {
+    limits.tolerance.unwrap_or(TOLERANCE)
+}
 
 pub(super) struct Observed<T> {
     pub rows: Lines<T>,
@@ -19,10 +30,13 @@ pub(super) struct Observed<T> {
     /// The share of the entries that are observed, in rows and columns that have any.
     pub share: f64,
     /// The number of those rows, and of those columns.
-    sides: [f64; 2],
+    extents: [f64; 2],
     /// What the values were divided by, and their norm since.
     pub unit: f64,
     pub length: f64,
+    pub mean: f64,
+    /// How much the values vary about that, as a fraction of their norm.
+    pub spread: f64,
 }
 
 /// The lines with no entry.
@@ -74,29 +88,49 @@ impl<T: Real> Observed<T> {
                 *value = T::of(value.widen() / unit);
             }
         }
-        Ok(Self { length: norm(&rows.values), rows, columns, share, sides: [height, width], unit })
+        let (values, length) = (rows.values.iter().map(|value| value.widen()), norm(&rows.values));
+        let mean = values.clone().sum::<f64>() / entries.len() as f64;
+        let spread = values.map(|value| (value - mean).powi(2)).sum::<f64>().sqrt() / length;
+        Ok(Self { rows, columns, share, extents: [height, width], unit, length, mean, spread })
     }
 
-    /// How much the values vary about their mean, as a fraction of their norm.
-    pub fn spread(&self) -> f64 {
-        let values = self.rows.values.iter().map(|value| value.widen());
-        let mean = values.clone().sum::<f64>() / self.rows.values.len() as f64;
-        values.map(|value| (value - mean).powi(2)).sum::<f64>().sqrt() / self.length
+    pub fn sides(&self) -> [&Lines<T>; 2] {
+        [&self.rows, &self.columns]
     }
 
-    /// The entries beyond the degrees of freedom of a matrix of this rank.
-    fn spare_entries(&self, rank: usize) -> f64 {
-        let ([height, width], rank) = (self.sides, rank as f64);
-        self.rows.values.len() as f64 - rank * (height + width - rank)
+    pub fn count(&self) -> f64 {
+        self.rows.values.len() as f64
     }
 
-    pub fn can_determine(&self, rank: usize) -> bool {
-        self.sides.iter().all(|&side| rank as f64 <= side) && self.spare_entries(rank) >= 0.0
+    /// Roughly, of the scaled values with zeros between them.
+    pub fn spectral_norm(&self) -> f64 {
+        self.share / THRESHOLD
     }
 
-    /// The share of the squared residual that one more rank removes, if that residual is noise.
-    pub fn gain_on_noise(&self, rank: usize) -> f64 {
-        self.sides.map(f64::sqrt).iter().sum::<f64>().powi(2) / self.spare_entries(rank)
+    /// The residual of a fit that counts as exact.
+    pub fn default_aim(&self) -> f64 {
+        (SPREAD_AIM * self.spread).clamp(LEAST_AIM.max(rounding::<T>()), TOLERANCE)
+    }
+
+    /// The residual to stop at.
+    pub fn aim(&self, limits: &Limits) -> f64 {
+        limits.tolerance.unwrap_or_else(|| self.default_aim())
+    }
+
+    /// The rows that have entries, or the columns if those are fewer.
+    pub fn shorter_side(&self) -> usize {
+        self.extents[0].min(self.extents[1]) as usize
+    }
+
+    /// Those of two factors of this rank.
+    pub fn coefficients(&self, rank: usize) -> f64 {
+        rank as f64 * (self.extents[0] + self.extents[1])
+    }
+
+    /// The greatest rank that has no more degrees of freedom than there are entries.
+    pub fn determined_rank(&self) -> usize {
+        let fits = |&rank: &usize| self.coefficients(rank) - (rank * rank) as f64 <= self.count();
+        (1..=self.shorter_side()).take_while(fits).count()
     }
 
     /// Twice the rank whose degrees of freedom use up the observations, to allow for a passing excess.

@@ -47,7 +47,8 @@ impl<T: Real, M> HostSweeps<T, M> {
     }
 }
 
-fn gram<T: Real>(tall: &[T], width: usize) -> Vec<f64> {
+/// tallᵀ·tall
+pub(crate) fn gram<T: Real>(tall: &[T], width: usize) -> Vec<f64> {
     let transposed = View::new(tall, width);
     transposed.times(transposed.transposed()).into_iter().map(T::widen).collect()
 }

@@ -50,11 +50,27 @@ pub(crate) struct DeviceSweeps<'g, T, M> {
     mixes: Buffer<T>,
 }
 
-fn gram_parts(rows: usize) -> usize {
+pub(crate) fn gram_parts(rows: usize) -> usize {
     (rows / PART_ROWS).clamp(1, MOST_PARTS)
 }
 
-fn add_up<T: Real>(parts: &[T], cells: usize) -> Vec<f64> {
+/// Leaves the parts of tallᵀ·tall in the summary, from `start` on.
+pub(crate) fn launch_gram<T: Real>(
+    gpu: &Gpu,
+    (tall, width): (&Buffer<T>, usize),
+    summary: &mut Buffer<T>,
+    start: usize,
+) -> Result<()> {
+    let (rows, cells) = (tall.len() / width, width * width);
+    let parts = gram_parts(rows);
+    assert!(start + parts * cells <= summary.len(), "the summary has room for every part");
+    let grid = Grid::blocks(gpu.blocks::<Gram<T>>(Grid::threads(cells as u32)), parts as u32);
+    let (rows, width, parts, start) = (rows as u32, width as u32, parts as u32, start as u64);
+    // SAFETY: every length was taken from the buffers, or checked against them.
+    Ok(unsafe { gpu.launch(grid, Gram { tall, rows, width, parts, start, summary }) }?)
+}
+
+pub(crate) fn add_up<T: Real>(parts: &[T], cells: usize) -> Vec<f64> {
     let mut sums = vec![0.0; cells];
     for part in parts.chunks(cells) {
         sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term.widen());
@@ -63,13 +79,13 @@ fn add_up<T: Real>(parts: &[T], cells: usize) -> Vec<f64> {
 }
 
 /// Sets `output` to `tall` times the `outputs` columns of `mixes` from column `first` on.
-fn mix<T: Real>(
+pub(crate) fn mix<T: Real>(
     gpu: &Gpu,
     (tall, width): (&Buffer<T>, usize),
     (mixes, first, outputs): (&Buffer<T>, usize, usize),
     output: &mut Buffer<T>,
 ) -> Result<()> {
-    assert!((first + outputs) * width <= mixes.len(), "there is room for three square mixes");
+    assert!((first + outputs) * width <= mixes.len(), "the mixes have these columns");
     let rows = tall.len() / width;
     if output.len() != rows * outputs {
         *output = gpu.allocate(rows * outputs)?;
@@ -138,16 +154,11 @@ impl<T: Real, M: DeviceMatrix<T>> Sweeps<T> for DeviceSweeps<'_, T, M> {
 
     fn grams(&mut self) -> Result<Grams> {
         let Self { gpu, matrix, summary, client_sums, width, basis, image, .. } = self;
-        let ([rows, columns], cells) = (matrix.shape(), *width * *width);
+        let ([_, columns], cells) = (matrix.shape(), *width * *width);
         let basis_start = client_sums.len();
         let image_start = basis_start + gram_parts(columns) * cells;
-        for (tall, rows, start) in [(&*basis, columns, basis_start), (&*image, rows, image_start)] {
-            let parts = gram_parts(rows) as u32;
-            let grid = Grid::blocks(gpu.blocks::<Gram<T>>(Grid::threads(cells as u32)), parts);
-            let (rows, width, start) = (rows as u32, *width as u32, start as u64);
-            // SAFETY: the matrix has these rows and columns, and the summary room for every part.
-            unsafe { gpu.launch(grid, Gram { tall, rows, width, parts, start, summary }) }?;
-        }
+        launch_gram(gpu, (basis, *width), summary, basis_start)?;
+        launch_gram(gpu, (image, *width), summary, image_start)?;
         let summary = summary.download()?;
         client_sums.copy_from_slice(&summary[..basis_start]);
         Ok(Grams {

@@ -18,8 +18,8 @@ use std::marker::PhantomData;
 
 use ptx_launch::Real;
 
-pub(crate) use cpu::{HostMatrix, HostSweeps};
-pub(crate) use gpu::{DeviceMatrix, DeviceSweeps};
+pub(crate) use cpu::{HostMatrix, HostSweeps, gram};
+pub(crate) use gpu::{DeviceMatrix, DeviceSweeps, add_up, gram_parts, launch_gram, mix};
 pub(crate) use kernels::{ROW_THREADS, for_each_cell, kernels};
 pub(crate) use ritz::Ritz;
 

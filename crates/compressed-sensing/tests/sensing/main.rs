@@ -1,6 +1,7 @@
 //! Every solver and kernel on every device, against plain formulas and known answers.
 
 mod completion;
+mod completion_noise;
 mod completion_offsets;
 mod lasso;
 mod lasso_hard;
@@ -9,6 +10,7 @@ mod named;
 mod operators;
 mod products;
 mod pursuits;
+mod robust_pca;
 mod signatures;
 mod solvers;
 mod soundness;

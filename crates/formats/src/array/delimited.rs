@@ -1,12 +1,14 @@
 //! Arrays as delimited text: a row a line.
 
 use super::layout::Layout;
-use super::{Array, Values};
+use super::{Array, Labels, Values};
 use crate::error::Result;
-use crate::limits::append;
+use crate::limits::{append, check_memory};
 use crate::table::{Fields, Options, Record, Remark, check_not_total, filled};
 use crate::text::{LineResult, Source, is_missing};
 
+/// A short name and its place in a list, with the room that the list keeps for growth.
+const BYTES_A_NAME: usize = 96;
 const EMPTY_ROW: Remark =
     Remark { finding: "is passed over as a row of empty cells", advice: None };
 
@@ -53,23 +55,44 @@ fn counts_note(line: usize, values: &[f64], columns: usize) -> Option<String> {
     })
 }
 
-pub(super) fn read(mut source: Source<'_>, options: &Options) -> Result<Array> {
+pub(super) fn read(
+    mut source: Source<'_>,
+    options: &Options,
+    labels: Option<&mut Labels>,
+) -> Result<Array> {
     let layout = Layout::of(&mut source, options)?;
+    let keeps_names = labels.is_some() && !layout.columns.contains(&0);
     let parse = |piece: &str, record: &mut Record| {
-        let mut values = Vec::new();
+        let (mut values, mut names) = (Vec::new(), Vec::new());
         layout.body.for_each_row(piece, record, |fields, record| {
             if filled(fields).is_empty() && !(options.has_holes && fields.len() >= layout.width) {
                 record.add(EMPTY_ROW, "");
                 return Ok(());
             }
+            if keeps_names {
+                names.push(fields.first().map_or(String::new(), |name| name.to_string()));
+            }
             layout
                 .read_row(fields, options.has_holes, &mut values)
                 .map_err(|fault| explained(fields, fault))
         })?;
-        Ok(values)
+        Ok((values, names))
     };
-    let mut values = Vec::new();
-    let remarks = layout.body.read(source, parse, |piece| append(&mut values, &piece))?;
+    let (mut values, mut rows) = (Vec::new(), Vec::new());
+    let remarks = layout.body.read(source, parse, |(piece, names)| {
+        if rows.capacity() - rows.len() < names.len() {
+            check_memory(rows.len() * BYTES_A_NAME, "the rest of the rows' names")?;
+        }
+        rows.extend(names);
+        append(&mut values, &piece)
+    })?;
+    if let Some(labels) = labels {
+        let columns = keeps_names.then_some(0).into_iter().chain(layout.columns.iter().copied());
+        let named = |names: &Vec<String>| {
+            columns.map(|i| names.get(i).cloned().unwrap_or_default()).collect()
+        };
+        *labels = Labels { header: layout.names.as_ref().map(named).unwrap_or_default(), rows };
+    }
 
     let (mut columns, mut notes) = (layout.columns.len(), layout.notes);
     notes.extend(remarks);

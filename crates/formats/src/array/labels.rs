@@ -4,6 +4,17 @@ use crate::error::Result;
 use crate::table::{Row, Sample, TIMES, plain_name};
 use crate::text::quote;
 
+/// The names around an array that was read from delimited text.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Labels {
+    /// The header's fields above the rows' names and above the values, or none.
+    pub header: Vec<String>,
+    /// Each row's first field if that is not a value, or none.
+    pub rows: Vec<String>,
+}
+
 /// What data frames call the column that numbers their rows.
 const INDEX_NAMES: [&str; 3] = ["", "unnamed0", "index"];
 

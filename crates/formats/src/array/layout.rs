@@ -16,6 +16,8 @@ pub(super) struct Layout {
     pub width: usize,
     /// The columns to read.
     pub columns: Vec<usize>,
+    /// The header's fields, if there is one.
+    pub names: Option<Vec<String>>,
     /// Whether the last column may be nothing but a separator at the end of each row.
     pub may_end_empty: bool,
     pub notes: Vec<String>,
@@ -142,6 +144,8 @@ impl Layout {
             && data.iter().all(|row| row.fields.len() < width);
         let doubtful_line = (header.is_none() && options.header.is_none()).then_some(first.line);
         let body = Body::of(&sample, &opening, &columns, options);
-        Ok(Self { body, doubtful_line, width, columns, may_end_empty, notes })
+        let names =
+            header.map(|header| header.fields.iter().map(|name| name.to_string()).collect());
+        Ok(Self { body, doubtful_line, width, columns, names, may_end_empty, notes })
     }
 }

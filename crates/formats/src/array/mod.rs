@@ -14,6 +14,7 @@ mod triplets;
 use graphalg::Real;
 use num_complex::Complex;
 
+pub use labels::Labels;
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::npz::{self, Matrix};
-use super::{Array, SparseArray, delimited, market, npy};
+use super::{Array, Labels, SparseArray, delimited, market, npy};
 use crate::error::Result;
 use crate::graph::recognise;
 use crate::matrix_market::Header;
@@ -95,6 +95,17 @@ impl ArrayReader {
     /// As [`read`](Self::read), but SciPy's sparse `.npz` and Matrix Market's coordinate layout stay
     /// sparse.
     pub fn read_stored(&self, reader: impl Read) -> Result<StoredArray> {
+        self.read_keeping(reader, None)
+    }
+
+    /// As [`read_stored`](Self::read_stored), with the labels of delimited text.
+    #[doc(hidden)]
+    pub fn read_labelled(&self, reader: impl Read) -> Result<(StoredArray, Labels)> {
+        let mut labels = Labels::default();
+        Ok((self.read_keeping(reader, Some(&mut labels))?, labels))
+    }
+
+    fn read_keeping(&self, reader: impl Read, labels: Option<&mut Labels>) -> Result<StoredArray> {
         let mut stream = Stream::open(reader)?;
         let mut array = if npy::is_npy(&stream.start) {
             npy::read_allowing(&mut stream.reader, self.complex)?
@@ -104,7 +115,7 @@ impl ArrayReader {
                 Matrix::Sparse { matrix, .. } => return Ok(StoredArray::Sparse(matrix)),
             }
         } else {
-            return self.read_text(stream);
+            return self.read_text(stream, labels);
         };
         if self.table.skip > 0 {
             array.notes.push("every row is read, since --skip is for text".to_owned());
@@ -112,13 +123,13 @@ impl ArrayReader {
         Ok(self.with_every_column(array))
     }
 
-    fn read_text(&self, stream: Stream<'_>) -> Result<StoredArray> {
+    fn read_text(&self, stream: Stream<'_>, labels: Option<&mut Labels>) -> Result<StoredArray> {
         if xml::is_xml(&stream) {
             return Err(foreign::xml(Xml::open(stream)?.1.name()));
         }
         let mut source = self.table.open(stream)?;
         match recognise::by_content(source.head(), &self.table)? {
-            None => delimited::read(source, &self.table).map(StoredArray::Dense),
+            None => delimited::read(source, &self.table, labels).map(StoredArray::Dense),
             Some(GraphFormat::MatrixMarket) => match Header::read(&mut source)? {
                 header if header.dense => {
                     Ok(self.with_every_column(market::read_dense(header, source)?))

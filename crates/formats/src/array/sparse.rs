@@ -32,7 +32,8 @@ impl SparseArray {
     }
 
     /// The whole matrix, with `absent` wherever there is no entry.
-    pub(super) fn filled(&self, absent: f64) -> Result<Array> {
+    #[doc(hidden)]
+    pub fn filled(&self, absent: f64) -> Result<Array> {
         let Self { rows, columns, .. } = *self;
         check_dense_fits(rows, columns, 1)?;
         let mut values = vec![absent; rows * columns];

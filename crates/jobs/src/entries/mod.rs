@@ -1,6 +1,7 @@
 //! The entries. A new job is a file here, and its name in this one.
 
 mod all_pairs;
+mod alternating;
 mod amp;
 mod betweenness;
 mod bfs;
@@ -19,6 +20,7 @@ mod personalized;
 mod products;
 mod pursuits;
 mod reach;
+mod robust_pca;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -79,4 +81,6 @@ pub static ENTRIES: &[Entry] = &[
     lasso::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
+    alternating::ENTRY,
+    robust_pca::ENTRY,
 ];

@@ -39,6 +39,8 @@ fn a_small_job_never_starts_the_driver() {
         "threshold x.csv --soft 1",
         "threshold x.csv --hard 1",
         "complete M.csv",
+        "complete M.csv --cv",
+        "separate P.csv --sparse S.csv",
         "sense P.csv --ratio 1 -o s.npz",
         "reconstruct s.npz",
         "reconstruct s.npz --prior haar",
