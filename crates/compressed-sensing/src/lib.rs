@@ -56,6 +56,7 @@ mod top_k;
 mod total_variation;
 mod vamp;
 mod vector;
+mod wavelet;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};
 
@@ -69,8 +70,8 @@ pub use lasso::Lasso;
 #[doc(hidden)]
 pub use memory::check_memory;
 pub use operator::{
-    Basis, Composed, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled, back_project,
-    measure,
+    Basis, Composed, Convolution, DenseMatrix, DenseView, Operator, SparseMatrix, Subsampled,
+    back_project, measure,
 };
 #[doc(hidden)]
 pub use precompiled::precompiled;
@@ -100,10 +101,13 @@ pub fn kernels() -> Vec<KernelInfo> {
             amp::kernels::<T>(),
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
+            lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
             partial_svd::kernels::<T>(),
             robust_pca::kernels::<T>(),
+            mri::espirit::kernels::<T>(),
+            mri::sense_kernels::<T>(),
         ];
         groups.concat()
     }

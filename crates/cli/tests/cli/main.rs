@@ -3,6 +3,7 @@
 mod betweenness;
 mod centrality;
 mod centrality_shared_data;
+mod cfl;
 mod communities;
 mod completion;
 #[cfg(target_os = "linux")]
@@ -18,13 +19,17 @@ mod machine;
 mod manual;
 mod output;
 mod peeling;
+mod phantom_scan;
 mod recommending;
 mod recovering;
+mod recovering_complex;
+mod recovering_noise;
 mod released;
 mod routes;
 mod sensing;
 #[cfg(target_os = "linux")]
 mod sensing_memory;
+mod sensing_noise;
 mod sensing_pictures;
 mod sensing_shared_data;
 mod sensing_targets;

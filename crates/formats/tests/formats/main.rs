@@ -1,6 +1,8 @@
 //! The readers, on files as people write them and on broken ones.
 
 mod arrays;
+mod complex;
+mod complex_text;
 mod declared;
 mod doubts;
 mod edge_lists;

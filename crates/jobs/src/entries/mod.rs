@@ -8,9 +8,13 @@ mod bfs;
 mod closeness;
 mod communities;
 mod completion;
+mod complex;
 mod components;
+mod convolution;
 mod cores;
 mod degrees;
+mod espirit;
+mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
@@ -73,14 +77,18 @@ pub static ENTRIES: &[Entry] = &[
     leiden::ENTRY,
     products::ENTRY,
     transforms::ENTRY,
+    fourier::ENTRY,
+    convolution::ENTRY,
     thresholds::ENTRY,
     iht::ENTRY,
     amp::ENTRY,
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    complex::ENTRY,
     total_variation::ENTRY,
     completion::ENTRY,
     alternating::ENTRY,
     robust_pca::ENTRY,
+    espirit::ENTRY,
 ];
