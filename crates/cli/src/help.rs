@@ -37,7 +37,7 @@ const EXAMPLES: &[(bool, &str)] = &[
     (false, "recover --matrix A.mtx --measurements y.csv --method lasso --lambda-ratio 0.05"),
     (false, "recover --matrix D.npy --measurements patches.npy --method omp --noise-std 0.1"),
     (false, "denoise noisy.png --lambda 0.1 -o clean.png"),
-    (false, "complete ratings.csv -o filled.csv"),
+    (false, "complete table.csv -o filled.csv"),
     (false, "complete survey.csv --rank 5 -o filled.csv"),
     (false, "complete ratings.csv --triplets --cv --predict pairs.csv"),
     (false, "separate frames.npy --low-rank background.npy --sparse moving.npy"),

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use compressed_sensing::complex::Complex;
+use formats::Labels;
 use ptx_launch::Real;
 use serde_json::Value;
 
@@ -171,18 +172,25 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
     }
 }
 
-/// Writes row-major values as CSV under a header, and each row after its name, if there are any.
-pub fn write_named_rows<T: Real>(
+/// As [`write_array`] for a matrix, which as CSV goes back among the labels that it was read with.
+pub fn write_labelled<T: Real>(
     results: &Results,
-    header: &[String],
-    names: &[String],
-    rows: std::slice::Chunks<'_, T>,
+    labels: &Labels,
+    shape: [usize; 2],
+    values: &[T],
 ) -> Result<()> {
-    let rows = rows.enumerate().map(|(i, values)| {
-        let name = names.get(i).map(|name| Cell::Text(Some(name.into())));
-        Vec::from_iter(name.into_iter().chain(values.iter().map(|&value| Cell::Number(value))))
+    if results.format != Format::Csv || *labels == Labels::default() {
+        return write_array(results, &shape, values);
+    }
+    let mut names = labels.cells.iter();
+    let rows = values.chunks(shape[1]).map(|values| {
+        let mut row = Vec::from_iter(values.iter().map(|&value| Cell::Number(value)));
+        for &place in &labels.places {
+            row.insert(place, Cell::Text(names.next().map(Cow::from)));
+        }
+        row
     });
-    write_csv(results, &Vec::from_iter(header.iter().map(String::as_str)), rows)
+    write_csv(results, &Vec::from_iter(labels.header.iter().map(String::as_str)), rows)
 }
 
 /// Writes row-major values. CSV has no header, and a line for each value of the first index.

@@ -9,7 +9,7 @@ use ptx_launch::Real;
 
 use crate::{
     Amp, Basis, BasisPursuit, Completion, DenseMatrix, DenseView, Htp, Iht, Lasso, Omp, Operator,
-    RobustPca,    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
+    RobustPca, SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
 };
 
 fn operator<T: Real, A: Operator<T>>() {

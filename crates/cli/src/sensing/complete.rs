@@ -13,17 +13,19 @@ use formats::{Labels, StoredArray, Triplets};
 use ptx_launch::Real;
 
 use super::iterative::{Limits, limited, outcome};
-use super::low_rank::{check_room_for_all, every_cell, write_factors, write_labelled};
+use super::low_rank::{check_room_for_all, every_cell, write_factors};
 use super::{finite_entries, listed_entries, matrix_shape, run_in};
 use crate::output::Destination;
 use crate::plot::{Plot, PlotOption};
 use crate::session::{Common, Outcome, Session, With};
-use crate::table::{Format, Results};
+use crate::table::{Format, Results, write_labelled};
 use notes::tell_of_gaps;
 use triplets::{Named, keep_known};
 
 /// Of a result that lists every cell by its ids.
 const MOST_LINES: usize = 100_000_000;
+/// Triplets are mostly ratings, whose noise must not be fitted. So many are enough to hold some out.
+const MANY_TRIPLETS: usize = 1000;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -31,7 +33,7 @@ pub struct Complete {
     /// A matrix with empty or NaN cells, or a sparse Matrix Market file of the known ones. With -o FILE.npz, its factors are written
     #[arg(value_name = "M")]
     matrix: PathBuf,
-    /// M has a row's id, a column's id and a value on each line, and so has the result
+    /// M has a row's id, a column's id and a value on each line, and so has the result. From 1,000 values on, --cv is the default
     #[arg(long)]
     triplets: bool,
     /// Write only these cells: a row's id and a column's id on each line
@@ -49,7 +51,7 @@ pub struct Complete {
     /// Chooses the cells that are held out [default: 0]
     #[arg(long, value_name = "S", requires = "cv")]
     seed: Option<u64>,
-    /// Whether CSV output keeps M's header and its first column of names [default: with --rank, --lambda or --cv]
+    /// Whether CSV output keeps M's header and its columns of labels [default: with --rank, --lambda or --cv]
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true, conflicts_with = "triplets")]
     labels: Option<bool>,
     #[command(flatten)]
@@ -164,10 +166,14 @@ impl Complete {
             session.common.say(format_args!("note: nothing is missing from {path}{advice}"));
         }
 
+        let implies_cv = self.triplets && !self.expects_noise() && entries.len() >= MANY_TRIPLETS;
         let solver = limited!(Completion::default(), self.limits, plot.progress(&session))
             .with(self.rank, Completion::rank)
             .with(self.lambda, Completion::lambda)
-            .with(self.cv.then(|| self.seed.unwrap_or(0)), Completion::cross_validated);
+            .with(
+                (self.cv || implies_cv).then(|| self.seed.unwrap_or(0)),
+                Completion::cross_validated,
+            );
         let found = session.compute(|device| solver.run(device, rows, columns, &entries))?;
         match (output, &triplets) {
             (Output::Triplets(results, Some(pairs)), Some(known)) => {

@@ -2,14 +2,13 @@
 
 use anyhow::{Context, Result};
 use compressed_sensing::{LowRank, check_memory};
-use formats::{Array, Labels};
+use formats::Array;
 use ptx_launch::Real;
 use rayon::prelude::*;
 
 use super::archive::write_archive;
 use super::bytes_of;
 use crate::output::Destination;
-use crate::table::{Format, Results, write_array, write_named_rows};
 
 /// Of the file of factors.
 const VERSION: u32 = 1;
@@ -25,20 +24,6 @@ pub fn every_cell<T: Real>(found: &LowRank<T>) -> Result<Vec<T>> {
     check_room_for_all::<T>(rows, columns)?;
     let cell = |i| found.get(i / columns, i % columns).unwrap_or(T::nan());
     Ok((0..rows * columns).into_par_iter().map(cell).collect())
-}
-
-/// Only CSV has room for labels.
-pub fn write_labelled<T: Real>(
-    results: &Results,
-    labels: &Labels,
-    shape: [usize; 2],
-    values: &[T],
-) -> Result<()> {
-    if results.format == Format::Csv && *labels != Labels::default() {
-        write_named_rows(results, &labels.header, &labels.rows, values.chunks(shape[1]))
-    } else {
-        write_array(results, &shape, values)
-    }
 }
 
 pub fn write_factors<T: Real>(destination: &Destination, found: &LowRank<T>) -> Result<()> {

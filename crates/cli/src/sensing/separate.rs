@@ -9,13 +9,13 @@ use formats::{Array, Labels, StoredArray};
 use ptx_launch::Real;
 
 use super::iterative::{Limits, limited, outcome};
-use super::low_rank::{every_cell, write_factors, write_labelled};
+use super::low_rank::{every_cell, write_factors};
 use super::{finite_values, matrix_shape, run_in};
 use crate::files::OutputPath;
 use crate::output::Destination;
 use crate::plot::{Plot, PlotOption};
 use crate::session::{Common, Outcome, Session, With};
-use crate::table::Results;
+use crate::table::{Results, write_labelled};
 use crate::usage::Usage;
 
 #[derive(Args)]

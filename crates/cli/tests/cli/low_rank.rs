@@ -93,6 +93,13 @@ fn labels_are_kept_unless_a_released_script_could_be_reading() {
 }
 
 #[test]
+fn every_column_of_labels_stays_in_its_place() {
+    let table = "id,tea,town,jam,day\n007,1,Ayr,2,2024-01-05\n012,2,,4,2024-01-06\n020,3,Rye,6,\n";
+    let run = Folder::with(&[("t.csv", table)]).run("complete t.csv --rank 1");
+    assert_eq!(run.ends(0, "is read as labels").stdout, table);
+}
+
+#[test]
 fn many_ratings_are_not_listed_whole() {
     let text: String = (0..11_000).map(|i| format!("u{i},i{i},1\n")).collect();
     Folder::with(&[("r.csv", &text)])
@@ -159,7 +166,7 @@ fn ratings_beat_their_means([users, items, count]: [usize; 3], all_options: &[&s
 
 #[test]
 fn ratings_are_predicted() {
-    ratings_beat_their_means([2000, 300, 20_000], &["--rank 6", "--cv"]);
+    ratings_beat_their_means([2000, 300, 20_000], &["--rank 6", ""]);
 }
 
 #[test]

@@ -16,6 +16,11 @@ testkit::on_every_device!(
 
 type Entries<T> = Vec<(usize, usize, T)>;
 
+/// left·rightᵀ. All three are stored row by row.
+pub fn product(left: &[f64], right: &[f64], rank: usize) -> Vec<f64> {
+    left.chunks(rank).flat_map(|a| right.chunks(rank).map(move |b| dot(a, b))).collect()
+}
+
 /// A whole matrix whose singular values fall by `condition`, and some noisy entries of it.
 fn problem(
     [rows, columns, rank, count]: [usize; 4],
@@ -28,15 +33,14 @@ fn problem(
     for (i, value) in left.iter_mut().enumerate() {
         *value /= condition.powf((i % rank) as f64 / (rank - 1).max(1) as f64);
     }
-    let whole: Vec<f64> =
-        left.chunks(rank).flat_map(|a| right.chunks(rank).map(move |b| dot(a, b))).collect();
+    let whole = product(&left, &right, rank);
     let noisy = observed.into_iter().zip(random_signs::<f64>(count, seed).unwrap());
     let entries =
         noisy.map(|((i, j, _), sign)| (i, j, whole[i * columns + j] + noise * sign)).collect();
     (whole, entries)
 }
 
-fn cells<T: Real>(found: &LowRank<T>) -> Vec<f64> {
+pub fn cells<T: Real>(found: &LowRank<T>) -> Vec<f64> {
     let (rows, columns) = found.shape();
     (0..rows * columns).map(|i| found.get(i / columns, i % columns).unwrap().widen()).collect()
 }
@@ -94,12 +98,8 @@ fn a_lambda_meets_the_conditions_for_a_minimum() {
         entries.iter_mut().for_each(|entry| entry.2 += offset);
         let found =
             Completion::default().lambda(lambda).run(&Device::cpu(), 80, 70, &entries).unwrap();
-        assert!(
-            found.stop == Stop::Settled && (noise > 0.0 || found.rank() == 3),
-            "{} {}",
-            found.stop,
-            found.rank()
-        );
+        assert_eq!(found.stop, Stop::Settled);
+        assert!(noise > 0.0 || found.rank() == 3);
         let misses = Vec::from_iter(
             entries
                 .iter()
@@ -131,12 +131,8 @@ fn noise_is_averaged_as_well_as_by_least_squares() {
     {
         let found = solver.run(&Device::cpu(), 300, 300, &entries).unwrap();
         let error = error(&cells(&found), &whole) * dot(&whole, &whole).sqrt() / 300.0;
-        println!("{error} at rank {} after {}", found.rank(), found.iterations);
-        assert!(
-            found.stop == Stop::Settled
-                && (5..=most).contains(&found.rank())
-                && error < 1.1 * 0.177
-        );
+        assert!(found.stop == Stop::Settled && (5..=most).contains(&found.rank()), "{found:?}");
+        assert!(error < 1.1 * 0.177, "{error}");
     }
 }
 
@@ -152,8 +148,7 @@ fn three_entries_for_each_degree_of_freedom_are_enough() {
                 && error(&cells(&found), &whole) < 1e-3
         };
         let successes = (0..20).filter(recovers).count();
-        println!("rank {rank}, condition {condition}: {successes}");
-        assert!(successes >= 19);
+        assert!(successes >= 19, "rank {rank}, condition {condition}: {successes}");
     }
 }
 

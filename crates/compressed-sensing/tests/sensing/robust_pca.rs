@@ -3,26 +3,20 @@
 use std::ops::ControlFlow;
 
 use compressed_sensing::generate::{LowRankProblem, sparse_signal};
-use compressed_sensing::{Device, Error, Real, RobustPca, Separation, Stop};
+use compressed_sensing::{Device, Error, Real, RobustPca, Stop};
 use testkit::assert_fails;
 
-use crate::{dot, eighths, error};
+use crate::completion_noise::{cells, product};
+use crate::{eighths, error};
 
 testkit::on_every_device!(one_wrong_cell_is_found);
-
-fn low_rank_cells<T: Real>(found: &Separation<T>) -> Vec<f64> {
-    let (rows, columns) = found.low_rank.shape();
-    (0..rows * columns)
-        .map(|i| found.low_rank.get(i / columns, i % columns).unwrap().widen())
-        .collect()
-}
 
 fn one_wrong_cell_is_found(device: &Device) {
     let mut values = vec![1e-30f32; 120];
     values[7] = 5e-29;
     let found = RobustPca::default().run(device, 12, 10, &values).unwrap();
     assert_eq!((found.low_rank.stop, found.low_rank.rank()), (Stop::Converged, 1));
-    assert!(error(&low_rank_cells(&found), &[1e-30; 120]) < 1e-4);
+    assert!(error(&cells(&found.low_rank), &[1e-30; 120]) < 1e-4);
     assert!((found.sparse[7] / 4.9e-29 - 1.0).abs() < 1e-4 && found.lambda == 12f64.sqrt().recip());
 }
 
@@ -30,8 +24,7 @@ fn one_wrong_cell_is_found(device: &Device) {
 fn corrupted([rows, columns, rank]: [usize; 3], gross: f64) -> [Vec<f64>; 2] {
     let LowRankProblem { left, right, .. } =
         LowRankProblem::<f64>::new(rows, columns, rank, 0, 1).unwrap();
-    let whole: Vec<f64> =
-        left.chunks(rank).flat_map(|a| right.chunks(rank).map(move |b| dot(a, b))).collect();
+    let whole = product(&left, &right, rank);
     let signs = sparse_signal::<f64>(whole.len(), whole.len() / 20, 1).unwrap();
     let values = whole.iter().zip(signs).map(|(value, sign)| value + gross * sign).collect();
     [whole, values]
@@ -41,12 +34,11 @@ fn recovers<T: Real>(size: [usize; 3], gross: f64, scale: f64, accuracy: f64) {
     let [whole, values] = corrupted(size, gross);
     let scaled = Vec::from_iter(values.iter().map(|value| T::of(value * scale)));
     let found = RobustPca::default().run(&Device::cpu(), size[0], size[1], &scaled).unwrap();
-    let cells = Vec::from_iter(low_rank_cells(&found).iter().map(|value| value / scale));
+    let cells = Vec::from_iter(cells(&found.low_rank).iter().map(|value| value / scale));
     let missed = error(&cells, &whole);
-    println!("{size:?} {gross}: {missed:.1e} after {}", found.low_rank.iterations);
     assert_eq!((found.low_rank.stop, found.low_rank.rank()), (Stop::Converged, size[2]));
     let sums = Vec::from_iter(cells.iter().zip(&found.sparse).map(|(a, b)| a + b.widen() / scale));
-    assert!(missed < accuracy && error(&sums, &values) < accuracy);
+    assert!(missed < accuracy && error(&sums, &values) < accuracy, "{size:?}: {missed}");
 }
 
 #[test]
@@ -65,7 +57,7 @@ fn noise_is_shared_and_the_parts_add_up() {
         values.iter().zip(eighths::<f64>(6000, 1)).map(|(value, by)| 5.0 + value + 0.02 * by);
     let noisy = Vec::from_iter(noisy.map(|value| value as f32));
     let found = RobustPca::default().run(&Device::cpu(), 150, 40, &noisy).unwrap();
-    let cells = low_rank_cells(&found);
+    let cells = cells(&found.low_rank);
     let sums = Vec::from_iter(cells.iter().zip(&found.sparse).map(|(&a, b)| a as f32 + b));
     assert!(found.low_rank.stop == Stop::Converged && error(&sums, &noisy) < 2e-5);
     assert!(error(&Vec::from_iter(cells.iter().map(|value| value - 5.0)), &whole) < 0.05);
@@ -77,7 +69,7 @@ fn extremes_and_faults_are_handled() {
     let run = |solver: RobustPca, values: &[f64]| solver.run(&Device::cpu(), 12, 9, values);
     let all_low_rank = run(plain().lambda(1e300), &values).unwrap();
     assert!(
-        all_low_rank.sparse == [0.0; 108] && error(&low_rank_cells(&all_low_rank), &values) < 1e-6
+        all_low_rank.sparse == [0.0; 108] && error(&cells(&all_low_rank.low_rank), &values) < 1e-6
     );
     let mut spike = [0.0; 108];
     assert_eq!(run(plain(), &spike).unwrap().sparse, spike);
@@ -96,7 +88,7 @@ fn extremes_and_faults_are_handled() {
         let values = &values[..rows * columns];
         let found = plain().run(&Device::cpu(), rows, columns, values).unwrap();
         let sums =
-            Vec::from_iter(low_rank_cells(&found).iter().zip(&found.sparse).map(|(a, b)| a + b));
+            Vec::from_iter(cells(&found.low_rank).iter().zip(&found.sparse).map(|(a, b)| a + b));
         assert!(found.low_rank.stop == Stop::Converged && error(&sums, values) < 1e-6, "{found:?}");
     }
     assert_eq!(

@@ -119,8 +119,7 @@ pub(super) fn read(
     options: &Options,
     labels: Option<&mut Labels>,
 ) -> Result<Array> {
-    let layout = Layout::of(&mut source, options)?;
-    let keeps_names = labels.is_some() && !layout.columns.contains(&0);
+    let layout = Layout::of(&mut source, options, labels.is_some())?;
     let parse = |piece: &str, record: &mut Record| {
         let (mut values, mut names) = (Parts::default(), Vec::new());
         layout.body.for_each_row(piece, record, |fields, record| {
@@ -128,29 +127,24 @@ pub(super) fn read(
                 record.add(EMPTY_ROW, "");
                 return Ok(());
             }
-            if keeps_names {
-                names.push(fields.first().map_or(String::new(), |name| name.to_string()));
-            }
+            let name = |&column: &usize| fields.get(column).map_or("", |name| name).to_owned();
+            names.extend(layout.label_columns.iter().map(name));
             layout
                 .read_row(fields, options.has_holes, &mut values)
                 .map_err(|fault| explained(fields, fault))
         })?;
         Ok((values, names))
     };
-    let (mut parts, mut rows) = (Parts::default(), Vec::new());
+    let (mut parts, mut cells) = (Parts::default(), Vec::new());
     let remarks = layout.body.read(source, parse, |(piece, names)| {
-        if rows.capacity() - rows.len() < names.len() {
-            check_memory(rows.len() * BYTES_A_NAME, "the rest of the rows' names")?;
+        if cells.capacity() - cells.len() < names.len() {
+            check_memory(cells.len() * BYTES_A_NAME, "the rest of the labels")?;
         }
-        rows.extend(names);
+        cells.extend(names);
         parts.append(piece)
     })?;
     if let Some(labels) = labels {
-        let columns = keeps_names.then_some(0).into_iter().chain(layout.columns.iter().copied());
-        let named = |names: &Vec<String>| {
-            columns.map(|i| names.get(i).cloned().unwrap_or_default()).collect()
-        };
-        *labels = Labels { header: layout.names.as_ref().map(named).unwrap_or_default(), rows };
+        *labels = Labels { header: layout.names, places: layout.label_columns, cells };
     }
     let values = &parts.real;
 

@@ -9,10 +9,12 @@ use crate::text::quote;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Labels {
-    /// The header's fields above the rows' names and above the values, or none.
+    /// The header's fields above the labels and the values, or none.
     pub header: Vec<String>,
-    /// Each row's first field if that is not a value, or none.
-    pub rows: Vec<String>,
+    /// Where the columns of labels stand among those, in ascending order.
+    pub places: Vec<usize>,
+    /// Those columns' cells, row by row.
+    pub cells: Vec<String>,
 }
 
 /// What data frames call the column that numbers their rows.
@@ -114,11 +116,17 @@ pub(super) fn number_columns(
     })
 }
 
-pub(super) fn ignored_note(sample: &Sample<'_>, header: Option<&Row<'_>>, column: usize) -> String {
+pub(super) fn ignored_note(
+    sample: &Sample<'_>,
+    header: Option<&Row<'_>>,
+    column: usize,
+    is_kept: bool,
+) -> String {
+    let fate = if is_kept { "read as labels" } else { "ignored" };
     let advice = if sample.is_numeric(column) { "; --columns can include it" } else { "" };
     match header.map(|header| header.field(column)) {
-        None | Some("") => format!("column {} is ignored{advice}", column + 1),
-        Some(name) => format!("the column {} is ignored{advice}", quote(name)),
+        None | Some("") => format!("column {} is {fate}{advice}", column + 1),
+        Some(name) => format!("the column {} is {fate}{advice}", quote(name)),
     }
 }
 

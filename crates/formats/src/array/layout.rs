@@ -5,7 +5,7 @@ use super::labels::{
 };
 use crate::Error;
 use crate::error::{Result, at_line};
-use crate::table::{Body, Delimiter, Options, Sample};
+use crate::table::{Body, Delimiter, Options, Row, Sample};
 use crate::text::{self, Source, quote};
 
 pub(super) struct Layout {
@@ -16,8 +16,10 @@ pub(super) struct Layout {
     pub width: usize,
     /// The columns to read.
     pub columns: Vec<usize>,
-    /// The header's fields, if there is one.
-    pub names: Option<Vec<String>>,
+    /// The columns of labels, if they are to be kept.
+    pub label_columns: Vec<usize>,
+    /// The header's fields above both kinds, or none.
+    pub names: Vec<String>,
     /// Whether the last column may be nothing but a separator at the end of each row.
     pub may_end_empty: bool,
     pub notes: Vec<String>,
@@ -68,7 +70,7 @@ fn commas_or_one_column(source: &Source<'_>, notes: &mut Vec<String>) -> Result<
 }
 
 impl Layout {
-    pub fn of(source: &mut Source<'_>, options: &Options) -> Result<Self> {
+    pub fn of(source: &mut Source<'_>, options: &Options, keeps_labels: bool) -> Result<Self> {
         let mut notes = Vec::new();
         let delimiter = match options.declared_delimiter(source)? {
             Some(declared) => declared,
@@ -113,11 +115,13 @@ impl Layout {
             None if options.has_holes => first.cells,
             None => first.fields.len().max(sample.width.min(first.cells)),
         };
-        let columns = if options.columns.is_empty() {
+        let (columns, mut label_columns) = if options.columns.is_empty() {
             check_unnamed_index(&sample, above.last(), data)?;
             let (columns, ignored) =
                 number_columns(&sample, header, data, options.has_holes, width);
-            notes.extend(ignored.iter().map(|&column| ignored_note(&sample, header, column)));
+            notes.extend(
+                ignored.iter().map(|&column| ignored_note(&sample, header, column, keeps_labels)),
+            );
             notes.extend(
                 columns
                     .first()
@@ -125,7 +129,7 @@ impl Layout {
                     .and_then(|&column| counter_note(header, data, column)),
             );
             // With nothing left, reading every column says what is wrong with the first value.
-            if columns.is_empty() { (0..width).collect() } else { columns }
+            if columns.is_empty() { ((0..width).collect(), Vec::new()) } else { (columns, ignored) }
         } else {
             let names =
                 header.or(sample.comment.as_ref().filter(|comment| comment.fields.len() == width));
@@ -137,15 +141,20 @@ impl Layout {
                 (chosen.len() < width)
                     .then(|| format!("--columns takes {} of {width} columns", chosen.len())),
             );
-            chosen
+            let unchosen_first = (!chosen.contains(&0)).then_some(0);
+            (chosen, Vec::from_iter(unchosen_first))
         };
+        label_columns.retain(|_| keeps_labels);
         let may_end_empty = header.is_none()
             && options.columns.is_empty()
             && data.iter().all(|row| row.fields.len() < width);
         let doubtful_line = (header.is_none() && options.header.is_none()).then_some(first.line);
         let body = Body::of(&sample, &opening, &columns, options);
-        let names =
-            header.map(|header| header.fields.iter().map(|name| name.to_string()).collect());
-        Ok(Self { body, doubtful_line, width, columns, names, may_end_empty, notes })
+        let mut shown = columns.clone();
+        label_columns.iter().for_each(|&column| shown.insert(column, column));
+        let names_in =
+            |header: &Row<'_>| shown.iter().map(|&i| header.field(i).to_owned()).collect();
+        let names = header.map(names_in).unwrap_or_default();
+        Ok(Self { body, doubtful_line, width, columns, label_columns, names, may_end_empty, notes })
     }
 }

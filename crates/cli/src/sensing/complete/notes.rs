@@ -16,7 +16,7 @@ impl Complete {
         let ((rows, columns), rank) = (found.shape(), found.rank());
         let lines = rows + columns - found.unobserved_rows.len() - found.unobserved_columns.len();
         let for_each = entries as f64 / (rank * lines.saturating_sub(rank)) as f64;
-        if self.expects_noise() {
+        if self.expects_noise() || found.held_out_error.is_some() {
             if self.rank.is_some_and(|asked| rank < asked) && found.stop.is_converged() {
                 common.say(format_args!("note: the known cells support only rank {rank}"));
             }
