@@ -10,6 +10,7 @@
 //! | It is a picture with flat parts | [`TvRecover`] |
 //!
 //! [`TvDenoise`] cleans a signal or a picture, and [`Completion`] fills in a matrix of low rank.
+//! [`RobustPca`] separates such a matrix from gross errors.
 //! On a GPU the data stays on the device for the whole solve, and an operator keeps its upload for
 //! the next one.
 //!
@@ -49,6 +50,7 @@ mod partial_svd;
 mod precompiled;
 mod pursuit;
 mod regression;
+mod robust_pca;
 mod shape;
 mod solver;
 mod threshold;
@@ -77,6 +79,7 @@ pub use operator::{
 pub use precompiled::precompiled;
 pub use pursuit::{Htp, Omp};
 pub use regression::{Fit, PathPoint, Regression};
+pub use robust_pca::{RobustPca, Separation};
 pub use solver::Recovery;
 pub use threshold::{
     hard_threshold, hard_threshold_ptx, soft_threshold, soft_threshold_ptx, svt_threshold,
@@ -105,6 +108,8 @@ pub fn kernels() -> Vec<KernelInfo> {
             lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            partial_svd::kernels::<T>(),
+            robust_pca::kernels::<T>(),
             mri::espirit::kernels::<T>(),
             mri::sense_kernels::<T>(),
         ];

@@ -7,6 +7,7 @@ mod generate;
 mod generate_scan;
 mod image;
 mod iterative;
+mod low_rank;
 mod mri;
 mod number;
 mod phase;
@@ -15,6 +16,7 @@ mod recover;
 mod regress;
 mod sense;
 mod sensed;
+mod separate;
 mod solver;
 mod threshold;
 
@@ -35,6 +37,7 @@ pub use reconstruct::Reconstruct;
 pub use recover::Recover;
 pub use regress::Regress;
 pub use sense::Sense;
+pub use separate::Separate;
 pub use threshold::Threshold;
 
 use crate::session::{Common, Precision};

@@ -22,6 +22,7 @@ use graphalg::Real;
 use num_complex::Complex;
 
 pub use cfl::{read_cfl, write_cfl};
+pub use labels::Labels;
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};

@@ -1,6 +1,7 @@
 //! The entries. A new job is a file here, and its name in this one.
 
 mod all_pairs;
+mod alternating;
 mod amp;
 mod betweenness;
 mod bfs;
@@ -25,6 +26,7 @@ mod products;
 mod pursuits;
 mod reach;
 mod regression;
+mod robust_pca;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -90,5 +92,7 @@ pub static ENTRIES: &[Entry] = &[
     total_variation::ENTRY,
     mri::ENTRY,
     completion::ENTRY,
+    alternating::ENTRY,
+    robust_pca::ENTRY,
     espirit::ENTRY,
 ];
