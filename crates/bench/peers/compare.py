@@ -24,17 +24,19 @@ def set_environment(threads: int) -> None:
 def compare(options: Options) -> str | None:
     """Prints the table, and gives a complaint if there is one."""
     import analysis_jobs
+    import completion_jobs
     import contest
     import gap
     import graph_jobs
+    import mri_jobs
+    import regression_jobs
     import report
     import sensing_jobs
 
     if options.gap and (lacking := [it for it in gap.PROGRAMS if not (options.gap / it).exists()]):
         return f"{options.gap} lacks {', '.join(lacking)}: run `make` there"
-    every_job = itertools.chain(
-        graph_jobs.jobs(options), analysis_jobs.jobs(options), sensing_jobs.jobs(options)
-    )
+    kinds = (graph_jobs, analysis_jobs, sensing_jobs, regression_jobs, completion_jobs, mri_jobs)
+    every_job = itertools.chain.from_iterable(kind.jobs(options) for kind in kinds)
     chosen = (
         (name, make)
         for name, make in every_job

@@ -69,6 +69,15 @@ class Ours(Contender):
         self.reply()
         return np.fromfile(path, "<f8")
 
+    def answer_at(self, setting: float) -> Array:
+        """The answer of one call, outside any contest."""
+        self.open()
+        try:
+            self.call(setting, 1)
+            return np.asarray(self.answer())
+        finally:
+            self.close()
+
     def peak_bytes(self) -> int | None:
         with suppress(OSError):
             status = Path(f"/proc/{self.process.pid}/status").read_text()

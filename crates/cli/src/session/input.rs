@@ -80,13 +80,6 @@ impl Session<'_> {
         }
     }
 
-    /// Reads every value of an array.
-    pub fn read_array(&self, path: &Path, text: &TextOptions) -> Result<Array> {
-        let array = self.open(path, |file| Ok(text.array_reader().read(file)?))?;
-        self.tell_notes(path, &array);
-        Ok(array)
-    }
-
     /// Reads a real or complex array, or one of BART's, named with either extension or with none.
     pub fn read_complex(&self, path: &Path) -> Result<(Array, ArrayKind)> {
         self.read_complex_as(path, &self.common.text)

@@ -129,10 +129,14 @@ impl ArrayReader {
         if xml::is_xml(&stream) {
             return Err(foreign::xml(Xml::open(stream)?.1.name()));
         }
-        self.read_source(self.table.open(stream)?)
+        self.read_source(self.table.open(stream)?, labels)
     }
 
-    pub(super) fn read_source(&self, mut source: Source<'_>) -> Result<StoredArray> {
+    pub(super) fn read_source(
+        &self,
+        mut source: Source<'_>,
+        labels: Option<&mut Labels>,
+    ) -> Result<StoredArray> {
         source.allows_complex = self.complex;
         match recognise::by_content(source.head(), &self.table)? {
             None => delimited::read(source, &self.table, labels).map(StoredArray::Dense),

@@ -73,7 +73,7 @@ impl ArrayReader {
             } else if recognise::by_content(source.head(), &self.table)?.is_none() {
                 return headed::read(source, &self.table, needed, with_others);
             }
-            self.read_source(source)?
+            self.read_source(source, None)?
         };
         let notes = match &values {
             StoredArray::Dense(Array { shape, .. }) if shape.len() != 2 => {

@@ -40,6 +40,11 @@ pub enum Job {
     Htp,
     Omp,
     Denoise,
+    Regression,
+    CrossValidation,
+    Completion,
+    Sense,
+    Espirit,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,7 +67,7 @@ pub struct Input {
     pub edges: Option<PathBuf>,
     #[arg(long, default_value_t = false, action = ArgAction::Set)]
     pub directed: bool,
-    /// An f64 for each edge
+    /// An f64 for each edge or cell
     #[arg(long)]
     pub weights: Option<PathBuf>,
     #[arg(long, default_value_t = 0)]
@@ -70,18 +75,24 @@ pub struct Input {
     /// A u32 for each
     #[arg(long)]
     pub sources: Option<PathBuf>,
-    /// Pairs of u32: the ends of routes, or vertices to compare
+    /// Pairs of u32: the ends of routes, vertices to compare, or a matrix's known cells
     #[arg(long)]
     pub pairs: Option<PathBuf>,
     /// Katz's
     #[arg(long, default_value_t = 0.0)]
     pub alpha: f64,
-    /// Rows of f64: weights, a sensing matrix or a picture
+    /// Rows of f64: weights, a sensing matrix, a picture or coil maps
     #[arg(long)]
     pub matrix: Option<PathBuf>,
     /// The rows of the matrix
     #[arg(long, default_value = "1")]
     pub rows: NonZeroUsize,
+    /// Those of a sparse matrix, or of a scan
+    #[arg(long, default_value_t = 1)]
+    pub columns: usize,
+    /// Pairs of u32: the cells to predict
+    #[arg(long)]
+    pub asked: Option<PathBuf>,
     /// f64 measurements, one signal's after another
     #[arg(long)]
     pub measured: Option<PathBuf>,
@@ -89,6 +100,12 @@ pub struct Input {
     pub penalty: f64,
     #[arg(long, default_value_t = 1)]
     pub sparsity: usize,
+    #[arg(long, default_value_t = 1)]
+    pub rank: usize,
+    #[arg(long, default_value_t = 5)]
+    pub folds: usize,
+    #[arg(long, default_value_t = 100)]
+    pub alphas: usize,
 }
 
 fn values<const SIZE: usize, T>(path: Option<&Path>, read: fn([u8; SIZE]) -> T) -> Result<Vec<T>> {

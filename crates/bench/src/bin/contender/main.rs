@@ -5,8 +5,10 @@
 //! latest answer as little-endian `f64`s.
 
 mod analysis;
+mod fitting;
 mod graphs;
 mod input;
+mod mri;
 mod peak;
 mod sensing;
 
@@ -95,6 +97,11 @@ fn serve_in<T: Real>(input: &Input) -> Result<()> {
         Job::Htp => sensing::htp::<T>(input),
         Job::Omp => sensing::omp::<T>(input),
         Job::Denoise => sensing::denoise::<T>(input),
+        Job::Regression => fitting::regression::<T>(input),
+        Job::CrossValidation => fitting::cross_validation::<T>(input),
+        Job::Completion => fitting::completion::<T>(input),
+        Job::Sense => mri::sense::<T>(input),
+        Job::Espirit => mri::espirit::<T>(input),
     }
 }
 
