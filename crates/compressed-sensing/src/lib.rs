@@ -6,9 +6,11 @@
 //! |---|---|
 //! | It has at most k nonzero entries | [`Htp`], [`Iht`], [`Omp`] |
 //! | It is sparse | [`Lasso`], [`BasisPursuit`], [`Amp`], [`Vamp`] |
+//! | It is a linear model of noisy data, with an intercept | [`Regression`] |
 //! | It is a picture with flat parts | [`TvRecover`] |
 //!
 //! [`TvDenoise`] cleans a signal or a picture, and [`Completion`] fills in a matrix of low rank.
+//! [`RobustPca`] separates such a matrix from gross errors.
 //! On a GPU the data stays on the device for the whole solve, and an operator keeps its upload for
 //! the next one.
 //!
@@ -47,6 +49,8 @@ mod operator;
 mod partial_svd;
 mod precompiled;
 mod pursuit;
+mod regression;
+mod robust_pca;
 mod shape;
 mod solver;
 mod threshold;
@@ -74,6 +78,8 @@ pub use operator::{
 #[doc(hidden)]
 pub use precompiled::precompiled;
 pub use pursuit::{Htp, Omp};
+pub use regression::{Fit, PathPoint, Regression};
+pub use robust_pca::{RobustPca, Separation};
 pub use solver::Recovery;
 pub use threshold::{
     hard_threshold, hard_threshold_ptx, soft_threshold, soft_threshold_ptx, svt_threshold,
@@ -98,9 +104,12 @@ pub fn kernels() -> Vec<KernelInfo> {
             amp::kernels::<T>(),
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
+            regression::kernels::<T>(),
             lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
+            partial_svd::kernels::<T>(),
+            robust_pca::kernels::<T>(),
             mri::espirit::kernels::<T>(),
             mri::sense_kernels::<T>(),
         ];

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | A graph in any [`GraphFormat`] | [`GraphReader`] | |
 //! | `.npy`, delimited text, Matrix Market, SciPy's sparse `.npz` | [`ArrayReader`] | [`write_npy`], [`write_complex_npy`] |
+//! | A table with named columns, or an svmlight file | [`ArrayReader::read_table`] | |
 //! | `.npz` | [`read_npz`] | [`write_npz`] |
 //! | BART's `.cfl` and `.hdr` | [`read_cfl`] | [`write_cfl`] |
 //! | PNG | [`Picture::read`] | [`Picture::write_png`] |
@@ -34,8 +35,10 @@ mod table;
 mod text;
 mod xml;
 
+#[doc(hidden)]
+pub use array::Labels;
 pub use array::{
-    Array, ArrayReader, SparseArray, StoredArray, Triplets, read_cfl, read_npz, write_cfl,
+    Array, ArrayReader, SparseArray, StoredArray, Table, Triplets, read_cfl, read_npz, write_cfl,
     write_complex_npy, write_npy, write_npz,
 };
 pub use error::Error;

@@ -7,7 +7,7 @@ use crate::Recovery;
 use crate::error::Result;
 use crate::lasso::{Penalty, Task};
 use crate::solver::{Patience, Scaled, rounding};
-use crate::vector::norm;
+use crate::vector::{dot, norm};
 
 /// λ falls by this factor from one solve to the next, and by its square below [`least_ratio`].
 const SHRINK: f64 = 0.1;
@@ -40,6 +40,10 @@ pub(super) struct Search<'a, T> {
     previous: [f64; 2],
     /// The signal that is within the bound and nearest to it.
     within: Option<Recovery<T>>,
+    /// Whether the rest of the way to the bound could gain it no more than the gap allows.
+    is_near_enough: bool,
+    /// The share of the gap's tolerance that a solve gets.
+    strictness: f64,
     pub iterations: usize,
     solves: usize,
     patience: Patience<1>,
@@ -76,6 +80,8 @@ impl<'a, T: Real> Search<'a, T> {
             bracket: [0.0, 1.0],
             previous: [1.0, 1.0],
             within: None,
+            is_near_enough: false,
+            strictness: 1.0,
             iterations: 0,
             solves: 0,
             patience: Patience::new(PATIENCE),
@@ -84,9 +90,13 @@ impl<'a, T: Real> Search<'a, T> {
         }
     }
 
+    /// The least gap that rounding lets a solve show.
+    fn least_gap(&self) -> f64 {
+        8.0 * rounding::<T>() / self.ratio.max(least_ratio::<T>())
+    }
+
     fn gap_tolerance(&self) -> f64 {
-        let hidden = 8.0 * rounding::<T>() / self.ratio.max(least_ratio::<T>());
-        (100.0 * self.tolerance).min(0.05).max(hidden)
+        (100.0 * self.tolerance).min(0.05).max(self.least_gap())
     }
 
     pub fn task(&self) -> Task<'_, T> {
@@ -94,7 +104,8 @@ impl<'a, T: Real> Search<'a, T> {
             .lambda_max
             .map_or(Penalty::Ratio(self.ratio), |most| Penalty::Lambda(self.ratio * most));
         let start = self.lambda_max.map(|_| &self.signal[..]);
-        Task { y: &self.target, penalty, start, tolerance: self.gap_tolerance() }
+        let tolerance = (self.strictness * self.gap_tolerance()).max(self.least_gap());
+        Task { y: &self.target, penalty, start, tolerance }
     }
 
     /// Takes a solve's result and its product with A. It sets the outcome, or else the next task.
@@ -125,7 +136,21 @@ impl<'a, T: Real> Search<'a, T> {
         }
         if residual <= self.noise && self.within.as_ref().is_none_or(|old| old.residual < residual)
         {
+            // At a solution, λ‖x‖₁ is the residual's product with Ax.
+            let penalty = dot(&misfit, self.y) - residual.powi(2);
+            let unused = (self.noise.powi(2) - residual.powi(2)) / 2.0;
+            self.is_near_enough =
+                found.stop.is_converged() && unused <= self.gap_tolerance() * penalty;
             self.within = Some(found.clone());
+        }
+        // A gap leaves the residual uncertain, and secants then circle round their aim.
+        let is_circling = (residual - aim).abs() > (self.previous[1] - aim).abs() / 2.0;
+        if let Some(near) = self.within.take_if(|_| self.is_near_enough && is_circling) {
+            self.finish(near, Stop::Converged);
+            return Ok(());
+        }
+        if is_circling && self.within.is_some() {
+            self.strictness /= 2.0;
         }
         if self.iterations >= max_iterations || found.stop == Stop::IterationLimit {
             self.finish(found, Stop::IterationLimit);
@@ -219,6 +244,11 @@ impl<'a, T: Real> Search<'a, T> {
         let secant = (self.ratio.powi(2) + slope * (aim.powi(2) - residual.powi(2))).sqrt();
         let cautious = if low > 0.0 { (low * high).sqrt() } else { self.shrunk(high) };
         self.previous = [self.ratio, residual];
-        self.ratio = if low < secant && secant < high { secant } else { cautious }.max(self.floor);
+        let next = if low < secant && secant < high { secant } else { cautious };
+        // The residual changes no faster than λ, so the goal is at least this far. That overrules a
+        // bracket which inexact solves have put on the wrong side of it.
+        let nearest = (self.ratio * aim / residual).min(1.0);
+        self.ratio =
+            if residual > aim { next.min(nearest) } else { next.max(nearest) }.max(self.floor);
     }
 }

@@ -2,6 +2,7 @@
 
 mod amp_noise;
 mod completion;
+mod completion_noise;
 mod completion_offsets;
 mod complex;
 mod convolution;
@@ -17,6 +18,11 @@ mod operators;
 mod phantom_scan;
 mod products;
 mod pursuits;
+mod regression;
+mod regression_paths;
+mod robust_pca;
+mod sense;
+mod sense_oracle;
 mod signatures;
 mod solvers;
 mod soundness;

@@ -4,6 +4,19 @@ use crate::error::Result;
 use crate::table::{Row, Sample, TIMES, plain_name};
 use crate::text::quote;
 
+/// The names around an array that was read from delimited text.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Labels {
+    /// The header's fields above the labels and the values, or none.
+    pub header: Vec<String>,
+    /// Where the columns of labels stand among those, in ascending order.
+    pub places: Vec<usize>,
+    /// Those columns' cells, row by row.
+    pub cells: Vec<String>,
+}
+
 /// What data frames call the column that numbers their rows.
 const INDEX_NAMES: [&str; 3] = ["", "unnamed0", "index"];
 
@@ -103,11 +116,17 @@ pub(super) fn number_columns(
     })
 }
 
-pub(super) fn ignored_note(sample: &Sample<'_>, header: Option<&Row<'_>>, column: usize) -> String {
+pub(super) fn ignored_note(
+    sample: &Sample<'_>,
+    header: Option<&Row<'_>>,
+    column: usize,
+    is_kept: bool,
+) -> String {
+    let fate = if is_kept { "read as labels" } else { "ignored" };
     let advice = if sample.is_numeric(column) { "; --columns can include it" } else { "" };
     match header.map(|header| header.field(column)) {
-        None | Some("") => format!("column {} is ignored{advice}", column + 1),
-        Some(name) => format!("the column {} is ignored{advice}", quote(name)),
+        None | Some("") => format!("column {} is {fate}{advice}", column + 1),
+        Some(name) => format!("the column {} is {fate}{advice}", quote(name)),
     }
 }
 
