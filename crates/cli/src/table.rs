@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use compressed_sensing::complex::Complex;
+use formats::Labels;
 use ptx_launch::Real;
 use serde_json::Value;
 
@@ -113,7 +114,8 @@ fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
             csv.write_record(None::<&[u8]>)
         };
         let header: Vec<_> = columns.iter().map(|&name| Cell::Text(Some(name.into()))).collect();
-        write_row(&header)
+        let started = if header.is_empty() { Ok(()) } else { write_row(&header) };
+        started
             .and_then(|()| rows.try_for_each(|row| write_row(row.as_ref())))
             .map_err(io_error)?;
         csv.flush()
@@ -168,6 +170,27 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
             write_array(results, &shape, &numbers)
         }
     }
+}
+
+/// As [`write_array`] for a matrix, which as CSV goes back among the labels that it was read with.
+pub fn write_labelled<T: Real>(
+    results: &Results,
+    labels: &Labels,
+    shape: [usize; 2],
+    values: &[T],
+) -> Result<()> {
+    if results.format != Format::Csv || *labels == Labels::default() {
+        return write_array(results, &shape, values);
+    }
+    let mut names = labels.cells.iter();
+    let rows = values.chunks(shape[1]).map(|values| {
+        let mut row = Vec::from_iter(values.iter().map(|&value| Cell::Number(value)));
+        for &place in &labels.places {
+            row.insert(place, Cell::Text(names.next().map(Cow::from)));
+        }
+        row
+    });
+    write_csv(results, &Vec::from_iter(labels.header.iter().map(String::as_str)), rows)
 }
 
 /// Writes row-major values. CSV has no header, and a line for each value of the first index.

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use formats::{Array, ArrayReader, Picture, StoredArray, Triplets};
+use formats::{Array, ArrayReader, Labels, Picture, StoredArray, Triplets};
 use ptx_launch::unstable::open_in_background;
 
 use super::{Session, TextOptions};
@@ -66,21 +66,18 @@ impl Session<'_> {
 
     fn read_stored(&self, path: &Path, reader: &ArrayReader) -> Result<StoredArray> {
         let stored = self.open(path, |file| Ok(reader.read_stored(file)?))?;
-        match &stored {
+        self.tell_of_stored(path, &stored);
+        Ok(stored)
+    }
+
+    fn tell_of_stored(&self, path: &Path, stored: &StoredArray) {
+        match stored {
             StoredArray::Dense(array) => self.tell_notes(path, array),
             StoredArray::Sparse(_) if !self.common.text.columns.is_empty() => self.common.say(
                 format_args!("note: in {}, which is sparse, every column is read", path.display()),
             ),
             StoredArray::Sparse(_) => {}
         }
-        Ok(stored)
-    }
-
-    /// Reads every value of an array.
-    pub fn read_array(&self, path: &Path, text: &TextOptions) -> Result<Array> {
-        let array = self.open(path, |file| Ok(text.array_reader().read(file)?))?;
-        self.tell_notes(path, &array);
-        Ok(array)
     }
 
     /// Reads a real or complex array, or one of BART's, named with either extension or with none.
@@ -113,9 +110,12 @@ impl Session<'_> {
         self.read_stored(path, &self.common.text.array_reader().complex(true))
     }
 
-    /// Reads a real array, with NaN for each empty cell, and leaves a sparse one sparse.
-    pub fn read_incomplete(&self, path: &Path) -> Result<StoredArray> {
-        self.read_stored(path, &self.common.text.array_reader().missing_as_nan(true))
+    /// Reads a real array with its labels, and leaves a sparse one sparse. A hole is NaN.
+    pub fn read_labelled(&self, path: &Path, has_holes: bool) -> Result<(StoredArray, Labels)> {
+        let reader = self.common.text.array_reader().missing_as_nan(has_holes);
+        let (stored, labels) = self.open(path, |file| Ok(reader.read_labelled(file)?))?;
+        self.tell_of_stored(path, &stored);
+        Ok((stored, labels))
     }
 
     /// Reads cells that are named by ids, with their values or without.
@@ -132,13 +132,29 @@ impl Session<'_> {
 
     /// Reads a PNG picture or else an array, whatever the file's name.
     pub fn read_picture_or_array(&self, path: &Path) -> Result<PictureOrArray> {
+        self.read_picture_or(path, &self.common.text.array_reader())
+    }
+
+    /// The same for an array that may be complex, with other options for text.
+    pub fn read_picture_or_complex(
+        &self,
+        path: &Path,
+        text: &TextOptions,
+    ) -> Result<PictureOrArray> {
+        if Pair::of_input(path).is_some() {
+            return Ok(PictureOrArray::Array(self.read_complex(path)?.0));
+        }
+        self.read_picture_or(path, &text.array_reader().complex(true))
+    }
+
+    fn read_picture_or(&self, path: &Path, reader: &ArrayReader) -> Result<PictureOrArray> {
         let found = self.open(path, |file| {
             let mut start = Vec::new();
             file.take(8).read_to_end(&mut start)?;
             let (is_png, file) = (Picture::is_png(&start), Cursor::new(start).chain(file));
             Ok(match is_png {
                 true => PictureOrArray::Picture(Picture::read(file)?),
-                false => PictureOrArray::Array(self.common.text.array_reader().read(file)?),
+                false => PictureOrArray::Array(reader.read(file)?),
             })
         })?;
         if let PictureOrArray::Array(array) = &found {
