@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from distributed import Future, futures_of
+from distributed import Future
 from numpy.typing import NDArray
 
 from .._graphs.graph import Duplicates, Graph
@@ -92,11 +92,12 @@ class Grid:
         strips: int,
     ) -> "Grid":
         """Shuffle an `edge_table` into blocks. That brings an edge and its repeats together."""
-        count = strips * strips
         arcs = edges.map_partitions(_arcs, directed, strips, enforce_metadata=False)
-        shuffled = arcs.set_index("block", divisions=list(range(count + 1)), shuffle_method="p2p")
-        tables = sorted(futures_of(cluster.client.persist(shuffled)), key=lambda table: table.key)
-        places = cluster.evenly(count)
+        shuffled = arcs.set_index(
+            "block", divisions=list(range(strips**2 + 1)), shuffle_method="p2p"
+        )
+        tables = cluster.partitions(shuffled)
+        places = cluster.beside(tables)
         sources, targets = (
             cluster.map(partial(_ends, end=end), places, tables) for end in ("source", "target")
         )

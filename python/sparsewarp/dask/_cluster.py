@@ -3,7 +3,6 @@
 All that a worker holds is the result of a task, so Dask makes it again if that worker is lost.
 """
 
-import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ from functools import partial
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 from weakref import WeakSet
 
+import cloudpickle
 import dask
+from dask.dataframe import DataFrame
 from dask.delayed import Delayed
-from distributed import Client, Future, Worker, get_client, get_worker, wait
+from distributed import Client, Future, Worker, futures_of, get_client, get_worker, wait
 
 from .._progress import Listener, call
 from .._sensing.arguments import is_sparse
@@ -47,7 +48,7 @@ def size_as_matrix(values: Any) -> int:
 
 
 def _unpack(pickled: bytes) -> Held[Any]:
-    return Held(pickle.loads(pickled), len(pickled))
+    return Held(cloudpickle.loads(pickled), len(pickled))
 
 
 def device_here(device: Device) -> str:
@@ -129,6 +130,11 @@ class Cluster:
         self._futures.update(futures)
         return futures
 
+    def partitions(self, table: DataFrame) -> list[Future]:
+        futures = sorted(futures_of(self.client.persist(table)), key=lambda future: future.key)
+        self._futures.update(futures)
+        return futures
+
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         return list(self.client.gather(futures))
 
@@ -146,6 +152,6 @@ class Cluster:
         self, task: Callable[..., Value], common: object, parts: Sequence[Any], **options: Any
     ) -> Iterator[Value]:
         """Yield ``task(common, part, **options)`` for each part. Each worker gets `common` once."""
-        [held] = self.map(_unpack, [None], [pickle.dumps(common, pickle.HIGHEST_PROTOCOL)])
+        [held] = self.map(_unpack, [None], [cloudpickle.dumps(common)])
         places = self.evenly(len(parts))
         return self.in_order(self.map(partial(task, **options), places, [held] * len(parts), parts))
