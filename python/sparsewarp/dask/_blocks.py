@@ -17,12 +17,13 @@ from distributed import Future
 from numpy.typing import NDArray
 
 from .._graphs.graph import Duplicates, Graph
+from .._sensing.arguments import Numbers
 from .._sensing.operator import Matrix, back_project, measure
 from ._cluster import FAN_IN, Cluster, Device, Held, Places, device_here, size_as_matrix
 
 Block: TypeAlias = Held[Matrix | None]
 # A block without arcs gives the number 0, which saves sending a vector.
-Product: TypeAlias = NDArray[np.float64] | float
+Product: TypeAlias = Numbers | float
 # For each strip, a few products.
 Terms: TypeAlias = list[list[Future]]
 

@@ -114,7 +114,7 @@ class Cluster:
         rows_at = defaultdict(list)
         for row, place in enumerate(places):
             rows_at[place].append(row)
-        futures = {}
+        futures: dict[int, Future] = {}
         # Dask would advise scattering a large argument, which a lost worker would take with it.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
             for place, rows in rows_at.items():

@@ -90,9 +90,9 @@ class Rows:
     """All that LASSO needs to know of A and y is a sum over the blocks."""
 
     def __init__(self, cluster: Cluster, device: Device, A: da.Array, y: ArrayLike) -> None:
-        A, y = _aligned(A, y)
+        A, values = _aligned(A, y)
         firsts = np.cumsum([0, *A.chunks[0][:-1]]).tolist()
-        blocks = map(delayed(_block), A.to_delayed().flat, y.to_delayed(), firsts)
+        blocks = map(delayed(_block), A.to_delayed().flat, values.to_delayed(), firsts)
         self.cluster, self.device, self.width = cluster, device, A.shape[1]
         self.blocks = cluster.compute(list(blocks))
 

@@ -101,7 +101,12 @@ def reconstruct(
         maps = _stack("maps", maps.values if isinstance(maps, mri.CoilMaps) else maps)
         if maps.shape != scan.shape:
             raise ValueError(f"`maps` has the shape {maps.shape}, but `kspace` {scan.shape}")
-    options = {"prior": prior, "lam": lam, "tolerance": tolerance, "max_iterations": max_iterations}
+    options: dict[str, Any] = {
+        "prior": prior,
+        "lam": lam,
+        "tolerance": tolerance,
+        "max_iterations": max_iterations,
+    }
     with Cluster(client, progress) as cluster:
         stretches = cluster.stretches(len(scan))
         parts = cluster.map(
