@@ -134,6 +134,8 @@ def reconstruct(
     max_iterations
         Give up after this many, with a `ConvergenceWarning`. The default is 1,000.
     """
+    if prior == "none" and lam:
+        raise ValueError("`lam` has no effect with prior='none'")
     scan, limits = _Scan(kspace, volume), Limits(tolerance, max_iterations)
     if maps is None:
         maps = scan.estimate_maps(_CALIBRATION, _CROP, device, None)

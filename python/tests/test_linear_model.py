@@ -137,6 +137,16 @@ def test_pursuit_chooses_the_features_that_scikit_learn_does(prepare, options, d
     assert found.n_iter_ == expected.n_iter_
 
 
+@pytest.mark.parametrize("prepare", [np.array, scale])
+def test_pursuit_leaves_out_constant_and_repeated_features(prepare):
+    X, y = problem(features=5)
+    padded = np.c_[prepare(X), np.full(60, 0.1), prepare(X)[:, 0]]
+    found = ours.OrthogonalMatchingPursuit(n_nonzero_coefs=7).fit(padded, y)
+    assert found.coef_[5] == 0
+    assert_allclose(found.predict(padded), theirs.LinearRegression().fit(X, y).predict(X))
+    assert not ours.OrthogonalMatchingPursuit().fit(padded[:, 5:6], y).coef_.any()
+
+
 def test_the_dual_gap_bounds_the_excess_of_an_unfinished_fit():
     X, y = problem(30, 200)
 

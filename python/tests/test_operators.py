@@ -208,6 +208,7 @@ def with_bad_index():
     [
         (lambda: Matrix([1, 2]), ValueError, "must be 2-D"),
         (lambda: Matrix(np.empty((0, 3))), ValueError, "empty"),
+        (lambda: Matrix(Matrix(A)), TypeError, "is an operator"),
         (lambda: Matrix([["a"]]), TypeError, "must hold numbers"),
         (lambda: Matrix([[1, 2], [np.nan, 3]]), ValueError, "NaN at row 1, column 0"),
         (lambda: Matrix(scipy.sparse.csr_array([[1j, np.inf]])), ValueError, "row 0, column 1"),
@@ -229,3 +230,36 @@ def with_bad_index():
 def test_refusals(action, error, complaint):
     with pytest.raises(error, match=complaint):
         action()
+
+
+def test_ctrl_c_ends_the_calls_to_an_operator_and_a_child_of_fork_can_solve(python):
+    code = """
+        import os, signal, time
+        import sparsewarp as sw
+        A, x, y = sw.generate.sparse_problem(400, 800, 3)
+
+        class Slow:
+            shape, calls, matvec = A.shape, 0, A.dot
+
+            def rmatvec(self, y):
+                self.calls += 1
+                if self.calls == 3:
+                    os.kill(os.getpid(), signal.SIGINT)
+                time.sleep(0.2)
+                return y @ A
+
+        slow, matrix = Slow(), sw.operators.Matrix(A)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            sw.lasso(slow, y, 0.1)
+        except KeyboardInterrupt:
+            time.sleep(0.3)
+            calls = slow.calls
+            time.sleep(0.5)
+            print(slow.calls == calls, flush=True)
+        if child := os.fork():
+            os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        signal.alarm(100)
+        print(abs(sw.vamp(matrix, y).signal - x).max() < 1e-6)
+    """
+    assert python(code) == "True\nTrue\n"

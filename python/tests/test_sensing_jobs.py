@@ -19,7 +19,7 @@ SOLVERS = {
     "omp": partial(sw.omp, sparsity=3),
     "amp": sw.amp,
     "vamp": sw.vamp,
-    "lasso": partial(sw.lasso, ratio=1e-4),
+    "lasso": partial(sw.lasso, ratio=1e-4, tolerance=1e-2),
     "basis_pursuit": sw.basis_pursuit,
 }
 STEPS = np.kron([[0.0, 2], [1, 1]], np.ones((6, 5)))
@@ -138,7 +138,7 @@ def test_regression():
         scaled.coefficients * scales, Lasso(0.1, tol=1e-12).fit(design / scales, y).coef_, atol=1e-5
     )
     assert scaled.path().shape == (0, 10)
-    grouped = sw.regress(design, y, 0.05, groups=list("abcacccccb"))
+    grouped = sw.regress(design, y, 0.02, groups=list("abcacccccb"))
     assert np.flatnonzero(grouped.coefficients).tolist() == [0, 1, 3, 9]
 
 
@@ -247,6 +247,7 @@ def test_results_pickle(job):
         (lambda: sw.robust_pca(scipy.sparse.eye_array(3)), TypeError, "toarray"),
         (lambda: sw.mri.reconstruct(KSPACE, MAPS[0]), ValueError, "`maps` has the shape"),
         (lambda: sw.mri.reconstruct(KSPACE, MAPS, prior="l1"), ValueError, "'wavelet'"),
+        (lambda: sw.mri.reconstruct(KSPACE, prior="none", lam=1), ValueError, "no effect"),
         (lambda: sw.generate.gaussian_matrix(10**6, 10**6), MemoryError, "GB"),
     ],
 )

@@ -41,6 +41,8 @@ def numbers(
     """An array of numbers as it is laid out, with one of these counts of axes if any are given."""
     if is_sparse(values):
         raise TypeError(f"`{name}` is a sparse matrix, but must be dense: use its toarray()")
+    if hasattr(values, "matvec"):
+        raise TypeError(f"`{name}` is an operator, but must be an array")
     given = values if isinstance(values, np.ndarray) else np.asarray(values)
     array = as_array(name, given, given.ndim)
     if array.dtype.kind == "O":

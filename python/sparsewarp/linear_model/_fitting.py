@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_array, validate_data
 
 from .._sensing.arguments import Limits
 from .._sensing.operator import Matrix
@@ -32,7 +32,7 @@ class Problem:
             multi_output=True,
             y_numeric=True,
         )
-        self.y = np.asarray(y, self.X.dtype)
+        self.y = check_array(y, dtype=self.X.dtype, ensure_2d=False, input_name="y")
         self.weights = None
         if sample_weight is not None and not isinstance(sample_weight, numbers.Number):
             self.weights = _check_sample_weight(sample_weight, self.X, dtype=np.float64)

@@ -5,10 +5,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import linear_model
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from .._sensing.greedy import omp
 from .._sensing.operator import Matrix, back_project
+
+
+def _centred(values: NDArray[Any]) -> tuple[NDArray[Any], Any]:
+    """Also the means. The first row goes first, so that a constant column becomes exactly 0."""
+    moved = values - values[0]
+    rest = moved.mean(axis=0)
+    moved -= rest
+    return moved, values[0] + rest
 
 
 class OrthogonalMatchingPursuit(linear_model.OrthogonalMatchingPursuit):
@@ -41,26 +49,26 @@ class OrthogonalMatchingPursuit(linear_model.OrthogonalMatchingPursuit):
         X, y = validate_data(
             self, X, y, multi_output=True, y_numeric=True, dtype=[np.float64, np.float32]
         )
-        y, features = np.asarray(y, X.dtype), X.shape[1]
+        y, features = check_array(y, dtype=X.dtype, ensure_2d=False, input_name="y"), X.shape[1]
         most = self.n_nonzero_coefs or max(features // 10, 1)
         self.n_nonzero_coefs_ = most if self.tol is None else None
         if self.tol is None and most > features:
             raise ValueError("The number of atoms cannot be more than the number of features")
 
         if self.fit_intercept:
-            means = X.mean(axis=0), y.mean(axis=0)
-            X, y = X - means[0], y - means[1]
+            (X, X_mean), (y, y_mean) = _centred(X), _centred(y)
         found = self._coefficients(X, y.reshape(len(y), -1))
         each = 0 if len(found) == 1 else slice(None)
         self.coef_, self.n_iter_ = found[each], np.count_nonzero(found, axis=1)[each].tolist()
-        self.intercept_ = means[1] - self.coef_ @ means[0] if self.fit_intercept else 0.0
+        self.intercept_ = y_mean - self.coef_ @ X_mean if self.fit_intercept else 0.0
         return self
 
     def _coefficients(self, X: NDArray[Any], targets: NDArray[Any]) -> NDArray[Any]:
         """A row for each target."""
         design, most = Matrix(X), min(*X.shape, self.n_nonzero_coefs_ or len(X))
         squares = np.einsum("ij,ij->j", X, X)
-        is_standardised = np.ptp(squares) <= np.finfo(X.dtype).eps ** 0.75 * squares.max()
+        least = (1 - np.finfo(X.dtype).eps ** 0.75) * squares.max()
+        is_standardised = np.all((squares == 0) | (squares >= least))
         # scikit-learn takes one feature even for a target that is within `tol` already.
         if is_standardised and np.all(np.sum(targets**2, axis=0) > (self.tol or 0)):
             noise = None if self.tol is None else self.tol**0.5
