@@ -142,7 +142,7 @@ fn predictions_match_columns_by_name() {
         assert_relative_eq!(found[..], expected[..], epsilon = 1e-9);
     }
     predict("t.csv --target y --predict short.csv").ends(1, "no column is named `b`");
-    predict("t.csv --target y --predict new.csv -o new.csv").ends(2, "new.csv");
+    predict("t.csv --target y --predict new.csv -o new.csv").ends(2, "the same file");
 }
 
 #[test]
