@@ -35,6 +35,8 @@ mod table;
 mod text;
 mod xml;
 
+#[doc(hidden)]
+pub use array::Labels;
 pub use array::{
     Array, ArrayReader, SparseArray, StoredArray, Table, Triplets, read_cfl, read_npz, write_cfl,
     write_complex_npy, write_npy, write_npz,

@@ -6,6 +6,7 @@ mod centrality_shared_data;
 mod cfl;
 mod communities;
 mod completion;
+mod deconvolving;
 #[cfg(target_os = "linux")]
 mod driver;
 mod graph_answers;
@@ -13,9 +14,12 @@ mod graph_formats;
 mod graphs;
 mod input;
 mod line_options;
+mod low_rank;
 mod machine;
 #[cfg(unix)]
 mod manual;
+mod mri;
+mod mri_targets;
 mod output;
 mod peeling;
 mod phantom_scan;
@@ -23,6 +27,7 @@ mod recommending;
 mod recovering;
 mod recovering_complex;
 mod recovering_noise;
+mod recovering_unknown_noise;
 mod regressing;
 mod released;
 mod routes;

@@ -1,6 +1,7 @@
 //! The entries. A new job is a file here, and its name in this one.
 
 mod all_pairs;
+mod alternating;
 mod amp;
 mod betweenness;
 mod bfs;
@@ -17,6 +18,7 @@ mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
+mod mri;
 mod order;
 mod pagerank;
 mod personalized;
@@ -24,6 +26,7 @@ mod products;
 mod pursuits;
 mod reach;
 mod regression;
+mod robust_pca;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -87,6 +90,9 @@ pub static ENTRIES: &[Entry] = &[
     regression::ENTRY,
     complex::ENTRY,
     total_variation::ENTRY,
+    mri::ENTRY,
     completion::ENTRY,
+    alternating::ENTRY,
+    robust_pca::ENTRY,
     espirit::ENTRY,
 ];

@@ -1,4 +1,5 @@
-//! The `sparsewarp` program.
+//! The `sparsewarp` program. It is a library only so that the Python package can hold it too, and
+//! promises no API.
 
 mod chart;
 mod complex_files;
@@ -17,7 +18,7 @@ mod table;
 mod terminal;
 mod usage;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -85,10 +86,14 @@ enum Command {
     Denoise(sensing::Denoise),
     /// Fill in the unknown cells of a matrix of low rank
     Complete(sensing::Complete),
+    /// Split a matrix into one of low rank and a sparse one, by robust PCA
+    Separate(sensing::Separate),
     /// Take compressed measurements of a picture
     Sense(sensing::Sense),
     /// Recover a picture from the measurements that `sense` took
     Reconstruct(sensing::Reconstruct),
+    /// Reconstruct an image from an undersampled MRI scan with several coils
+    Mri(sensing::Mri),
     /// Measure how sparse a signal must be for a solver to recover it
     Phase(sensing::Phase),
     /// Make seeded inputs
@@ -122,8 +127,8 @@ fn parse(matches: &ArgMatches) -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
-fn run() -> anyhow::Result<Outcome> {
-    let matches = program().get_matches();
+fn run(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
+    let matches = program().get_matches_from(arguments);
     let Cli { command, common } = parse(&matches).unwrap_or_else(|error| error.exit());
     files::check_distinct(&program(), &matches)?;
     interrupt::watch()?;
@@ -154,8 +159,10 @@ fn run() -> anyhow::Result<Outcome> {
         Command::Threshold(command) => command.run(&common),
         Command::Denoise(command) => command.run(&common),
         Command::Complete(command) => command.run(&common),
+        Command::Separate(command) => command.run(&common),
         Command::Sense(command) => command.run(&common),
         Command::Reconstruct(command) => command.run(&common),
+        Command::Mri(command) => command.run(&common),
         Command::Phase(command) => command.run(&common),
         Command::Generate(command) => command.run(&common),
         Command::Devices => machine::devices(&common),
@@ -165,13 +172,16 @@ fn run() -> anyhow::Result<Outcome> {
     }
 }
 
-fn main() -> ExitCode {
-    match run() {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::NotConverged) => ExitCode::from(3),
+/// Runs the program, whose name is the first argument, and gives its exit status. It takes over the
+/// signals and may end the process, so call it once and last.
+#[doc(hidden)]
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    match run(arguments) {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::NotConverged) => 3,
         Err(error) => {
             terminal::tell(format_args!("error: {error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            if error.is::<Usage>() { 2 } else { 1 }
         }
     }
 }
