@@ -28,7 +28,8 @@ const GROWTH: f64 = 1.2;
 /// For as long as L is 0, nothing can freeze.
 const EARLY_GROWTH: f64 = 2.0;
 /// μ stops growing when Z's greatest singular value would hide those near 1, in `f32` or `f64`.
-const GREATEST_VALUES: [f64; 2] = [3e4, 3e6];
+/// A sweep squares it, so it must stay below 1/√ε: at 4,000, noisy data stall in `f32`.
+const GREATEST_VALUES: [f64; 2] = [2e3, 3e6];
 const PATIENCE: usize = 50;
 
 /// Robust PCA: splits a matrix M into L of low rank and sparse S, however large S's entries are.

@@ -6,8 +6,8 @@ use ptx_launch::{Buffer, Kernel, Params, Real, parameters};
 use super::kernels::system_len;
 use super::{FIGURES, Figure, TINY, damping};
 
-/// A wider system does not fit in shared memory, and is solved where its first segment left it.
-const WIDEST_SHARED: usize = 32;
+/// A wider system is solved where its first segment left it, rather than in shared memory.
+const WIDEST_SHARED: usize = 16;
 
 parameters! {
     /// Moves the lines from `first` to below `end`, whose segments' systems are given in order.
