@@ -30,6 +30,7 @@ fn in_precision<T: Real>() {
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
+        crate::Regression::run::<T> as *const (),
         RobustPca::run::<T> as *const (),
         crate::mri::Scan::<T>::from_volume as *const (),
         crate::mri::Sense::run::<T> as *const (),

@@ -11,7 +11,7 @@ use crate::text::{self, LineResult, Source, is_imaginary_alone, is_missing, quot
 
 /// A short name and its place in a list, with the room that the list keeps for growth.
 const BYTES_A_NAME: usize = 96;
-const EMPTY_ROW: Remark =
+pub(super) const EMPTY_ROW: Remark =
     Remark { finding: "is passed over as a row of empty cells", advice: None };
 
 /// Values as they are read. The imaginary parts end at the last value that has one.

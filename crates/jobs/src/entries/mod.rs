@@ -18,12 +18,14 @@ mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
+mod mri;
 mod order;
 mod pagerank;
 mod personalized;
 mod products;
 mod pursuits;
 mod reach;
+mod regression;
 mod robust_pca;
 mod routes;
 mod shortest_paths;
@@ -85,8 +87,10 @@ pub static ENTRIES: &[Entry] = &[
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    regression::ENTRY,
     complex::ENTRY,
     total_variation::ENTRY,
+    mri::ENTRY,
     completion::ENTRY,
     alternating::ENTRY,
     robust_pca::ENTRY,
