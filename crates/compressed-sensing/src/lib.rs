@@ -105,7 +105,6 @@ pub fn kernels() -> Vec<KernelInfo> {
             vamp::kernels::<T>(),
             lasso::kernels::<T>(),
             regression::kernels::<T>(),
-            lasso::complex_kernels::<T>(),
             total_variation::kernels::<T>(),
             completion::kernels::<T>(),
             partial_svd::kernels::<T>(),

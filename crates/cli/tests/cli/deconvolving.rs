@@ -47,8 +47,11 @@ fn a_signal_comes_back_however_it_lies() {
     assert_holds(&folder, &[5, 2], &[0.0, 2.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
     recover("row.csv", "two.csv", "omp --sparsity 10").ends(0, "it acts along the rows");
 
-    let run = folder.run(&line("row.csv", "complex.csv", "omp --sparsity 1")).succeeds();
-    assert_eq!(run.stdout.lines().nth(2), Some("(0+1j)"));
+    recover("row.csv", "complex.csv", "omp --sparsity 1").succeeds();
+    let file = std::fs::File::open(folder.0.path().join("x.npy")).unwrap();
+    let found = formats::ArrayReader::default().complex(true).read(file).unwrap();
+    let spike = found.to_complex::<f64>()[2];
+    assert!(spike.re.hypot(spike.im - 1.0) < 1e-12, "{spike}");
 }
 
 #[test]

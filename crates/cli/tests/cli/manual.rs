@@ -24,7 +24,10 @@ fn the_commands_of_each_page_run_in_order() {
         "crates/cli/README.md",
         "docs/cli.md",
         "docs/formats.md",
+        "docs/imaging.md",
+        "docs/low-rank.md",
         "docs/mri.md",
+        "docs/operators.md",
         "docs/sensing.md",
     ] {
         let folder = Folder::with(&[]);
@@ -34,7 +37,7 @@ fn the_commands_of_each_page_run_in_order() {
             fs::copy(sample.path(), samples.join(sample.file_name())).unwrap();
         }
         let commands = commands(&fs::read_to_string(Path::new(ROOT).join(page)).unwrap());
-        assert!(!commands.is_empty() || page == "docs/sensing.md", "{page} has no commands");
+        assert!(!commands.is_empty(), "{page} has no commands");
         for command in commands {
             let run = Run::of(&mut folder.shell(&command));
             assert_eq!(run.status, 0, "{page}: {command}\n{}", run.stderr);

@@ -59,7 +59,7 @@ const SMALL_SHARE: f64 = 0.158;
 
 #[test]
 fn amp_and_vamp_settle_and_report_the_noise() {
-    check(BOTH, SMALL, SMALL_SHARE, 5);
+    check(BOTH, SMALL, SMALL_SHARE, 15);
 }
 
 mod in_full {

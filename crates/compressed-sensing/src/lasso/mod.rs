@@ -41,8 +41,15 @@ const TYPICAL_ITERATIONS: usize = 100;
 const WORKING_SETS_SHARE: f64 = 0.2;
 const MOST_PATH_POINTS: usize = 1_000_000;
 
+/// Those of every regulariser, which share some.
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    fista::kernels::<T, L1>()
+    let mut all = fista::kernels::<T, L1>();
+    for kernel in group_kernels::<T>().into_iter().chain(complex_kernels::<T>()) {
+        if all.iter().all(|known| known.name() != kernel.name()) {
+            all.push(kernel);
+        }
+    }
+    all
 }
 
 /// Those that [`Lasso::solve_groups`] launches.
@@ -127,7 +134,7 @@ impl Lasso {
     pub(crate) fn demand_of<T: Real>(&self, job: &'static str, solves: usize) -> Demand {
         let cpu_share = if self.may_use_working_sets() { WORKING_SETS_SHARE } else { 1.0 };
         let iterations = TYPICAL_ITERATIONS.saturating_mul(solves);
-        Demand { cpu_share, ..Demand::new(job, kernels::<T>(), iterations) }
+        Demand { cpu_share, ..Demand::new(job, fista::kernels::<T, L1>(), iterations) }
     }
 
     fn may_use_working_sets(&self) -> bool {

@@ -95,15 +95,9 @@ impl<T: Real> Kernel for Centre<'_, T> {
 
 /// Those that are its own.
 pub(crate) fn kernels<T: Real>() -> Vec<KernelInfo> {
-    let shared: Vec<String> = lasso::kernels::<T>().iter().map(KernelInfo::name).collect();
-    all::<T>().into_iter().filter(|kernel| !shared.contains(&kernel.name())).collect()
+    vec![KernelInfo::of::<Rescale<T>>(), KernelInfo::of::<Mean<T>>(), KernelInfo::of::<Centre<T>>()]
 }
 
 pub(super) fn all<T: Real>() -> Vec<KernelInfo> {
-    let around = [
-        KernelInfo::of::<Rescale<T>>(),
-        KernelInfo::of::<Mean<T>>(),
-        KernelInfo::of::<Centre<T>>(),
-    ];
-    [&around[..], &lasso::group_kernels::<T>()].concat()
+    [kernels::<T>(), lasso::group_kernels::<T>()].concat()
 }

@@ -6,6 +6,7 @@
 use ptx_launch::{Real, Stop};
 
 use super::Spectrum;
+use super::signs::is_fit;
 use crate::Recovery;
 use crate::amp::noise_deviation;
 use crate::error::Result;
@@ -43,7 +44,11 @@ fn is_better<T: Real>(
     y: &[T],
 ) -> bool {
     let (rows, columns) = spectrum.shape;
-    if first.stop != Stop::Converged || rows < columns {
+    let has_lost_its_way = noisy.stop == Stop::Stalled && noisy.residual > GREATEST_NOISE;
+    if has_lost_its_way {
+        return noisy.residual < first.residual;
+    }
+    if !is_fit(first) || rows < columns {
         return true;
     }
     let survivors = count_nonzero(&noisy.signal);

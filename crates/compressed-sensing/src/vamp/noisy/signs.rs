@@ -54,6 +54,11 @@ impl Referee for Watch {
     }
 }
 
+/// Whether it fits y as closely as was asked, or as rounding allows.
+pub(super) fn is_fit<T: Real>(found: &Recovery<T>) -> bool {
+    found.stop == Stop::Converged || found.residual <= residual_rounding::<T>()
+}
+
 /// Whether a result for a system of this shape and rank may have met noise. Entries below `fitted`
 /// times the greatest are 0, and the `scales` take the columns to length 1.
 pub(in crate::vamp) fn shows_noise<T: Real>(
@@ -62,8 +67,11 @@ pub(in crate::vamp) fn shows_noise<T: Real>(
     scales: Option<&[T]>,
     fitted: f64,
 ) -> bool {
-    if found.stop != Stop::Converged {
-        return found.stop != Stop::IterationLimit && found.residual > residual_rounding::<T>();
+    if found.stop == Stop::IterationLimit {
+        return false;
+    }
+    if !is_fit(found) {
+        return true;
     }
     // Noise would have left a residual.
     if rows > columns && rank == columns {
