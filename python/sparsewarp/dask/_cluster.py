@@ -51,6 +51,10 @@ def _unpack(pickled: bytes) -> Held[Any]:
     return Held(cloudpickle.loads(pickled), len(pickled))
 
 
+def _do_part(common: Held[Any], pickled: bytes, task: Callable[[Any, Any], Value]) -> Value:
+    return task(common.value, cloudpickle.loads(pickled))
+
+
 def device_here(device: Device) -> str:
     return device(get_worker()) if callable(device) else device
 
@@ -153,5 +157,9 @@ class Cluster:
     ) -> Iterator[Value]:
         """Yield ``task(common, part, **options)`` for each part. Each worker gets `common` once."""
         [held] = self.map(_unpack, [None], [cloudpickle.dumps(common)])
-        places = self.evenly(len(parts))
-        return self.in_order(self.map(partial(task, **options), places, [held] * len(parts), parts))
+        # An array that Dask sends may arrive misaligned, which the extension cannot read.
+        pickled = [cloudpickle.dumps(part) for part in parts]
+        do_part = partial(_do_part, task=partial(task, **options))
+        return self.in_order(
+            self.map(do_part, self.evenly(len(parts)), [held] * len(parts), pickled)
+        )

@@ -13,18 +13,16 @@ from .._results import checked
 from .._sensing.arguments import Numbers, numbers
 from .._sensing.operator import Operator, OperatorLike, as_operator
 from .._sensing.recovery import Recovery, worst
-from ._cluster import Cluster, Device, Held, device_here
+from ._cluster import Cluster, Device, device_here
 from ._notes import with_notes
 
 Solver = Callable[..., Recovery]
 
 
-def _solve(
-    A: Held[Operator], part: tuple[int, Numbers], solver: Solver, device: Device
-) -> Recovery:
+def _solve(A: Operator, part: tuple[int, Numbers], solver: Solver, device: Device) -> Recovery:
     first, y = part
     try:
-        found, _ = with_notes(solver, A.value, y, device=device_here(device))
+        found, _ = with_notes(solver, A, y, device=device_here(device))
     except (ValueError, ArithmeticError) as error:
         error.add_note(f"This worker's batch was y[:, {first}:{first + y.shape[1]}].")
         raise

@@ -16,13 +16,13 @@ from .._graphs.pagerank import Recommendations, Walk
 from .._graphs.results import Scores
 from .._progress import Listener
 from .._results import checked
-from ._cluster import Cluster, Device, Held, device_here
+from ._cluster import Cluster, Device, device_here
 
 Doubles = NDArray[np.float64]
 
 
-def _search(graph: Held[Graph], arguments: tuple[Any, ...], job: str, device: Device) -> Any:
-    return run(getattr(_native, job), graph.value, device_here(device), None, *arguments)
+def _search(graph: Graph, arguments: tuple[Any, ...], job: str, device: Device) -> Any:
+    return run(getattr(_native, job), graph, device_here(device), None, *arguments)
 
 
 def _sum_of_parts(
