@@ -29,20 +29,24 @@ def _solve(A: Operator, part: tuple[int, Numbers], solver: Solver, device: Devic
     return found
 
 
-def _joined(parts: list[Recovery]) -> Recovery:
-    def each(name: str) -> Any:
-        values = [getattr(part, name) for part in parts]
-        if all(value is None for value in values):
-            return None
-        unknown = (np.full(len(part.stops), np.nan) for part in parts)
-        known = [b if a is None else a for a, b in zip(values, unknown, strict=True)]
-        return np.concatenate(known, axis=-1)
+def _side_by_side(parts: list[Recovery], name: str) -> Any:
+    """A field that has a value for each signal. A part without it gives NaN, unless all are so."""
+    if all(getattr(part, name) is None for part in parts):
+        return None
+    values = [
+        np.full(len(part.stops), np.nan) if getattr(part, name) is None else getattr(part, name)
+        for part in parts
+    ]
+    return np.concatenate(values, axis=-1)
 
+
+def _joined(parts: list[Recovery]) -> Recovery:
+    per_signal = "signal", "stops", "residuals", "gap", "lam", "noise"
     return Recovery(
         iterations=max(part.iterations for part in parts),
         residual=max(part.residual for part in parts),
         stop=worst(part.stop for part in parts),
-        **{name: each(name) for name in ("signal", "stops", "residuals", "gap", "lam", "noise")},
+        **{name: _side_by_side(parts, name) for name in per_signal},
     )
 
 
