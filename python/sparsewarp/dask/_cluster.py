@@ -14,7 +14,7 @@ import cloudpickle
 import dask
 from dask.dataframe import DataFrame
 from dask.delayed import Delayed
-from distributed import Client, Future, Worker, futures_of, get_client, get_worker, wait
+from distributed import Client, Future, Worker, futures_of, get_client, get_worker
 
 from .._progress import Listener, call
 from .._sensing.arguments import is_sparse
@@ -107,7 +107,10 @@ class Cluster:
 
     def beside(self, futures: Sequence[Future]) -> Places:
         """Wait for the futures, and find a worker that has each."""
-        wait(futures)
+        # `distributed.wait` would use the default client, which need not be ours.
+        for future in futures:
+            if not future.done():
+                future.exception()
         holders = self.client.who_has(futures)
         return [min(holders.get(future.key, ()), default=None) for future in futures]
 
