@@ -14,7 +14,7 @@ fn each<E>(
     job: &Job,
     inputs: &[E],
     (input_len, output_len): (usize, usize),
-    product: &dyn Fn(&[E]) -> Result<Vec<E>, Error>,
+    product: impl Fn(&[E]) -> Result<Vec<E>, Error>,
 ) -> Result<Vec<E>> {
     let count = inputs.len() / input_len;
     if count == 1 {
@@ -44,12 +44,12 @@ pub fn multiply(
             Given::Real(inputs) => in_precision!(Reals(inputs) => {
                 let operator = operator.real(calls)?;
                 let product = if adjoint { back_project } else { measure };
-                each(job, &inputs, lens, &|input| product(&job.device, &*operator, input))?.into()
+                each(job, &inputs, lens, |input| product(&job.device, &*operator, input))?.into()
             }),
             Given::Complex(inputs) => in_precision!(Complexes(inputs) => {
                 let operator = operator.complex(calls)?;
                 let product = if adjoint { complex::back_project } else { complex::measure };
-                each(job, &inputs, lens, &|input| product(&job.device, &*operator, input))?.into()
+                each(job, &inputs, lens, |input| product(&job.device, &*operator, input))?.into()
             }),
         })
     })
