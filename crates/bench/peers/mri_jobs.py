@@ -1,9 +1,9 @@
 """MRI of BART's phantom, against BART and SigPy. The inputs need the program `bart`."""
 
-import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -30,11 +30,11 @@ TARGETS = {
 ALLOWED_UNEXPLAINED = 1.1
 
 
-def bart(folder: Path, command: str) -> str:
-    """What a command of BART's prints."""
-    words = ["bart", *command.split()]
-    done = subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True)
-    return done.stdout + done.stderr
+def bart(folder: Path, command: str) -> float:
+    """Runs a command of BART's, and gives its seconds."""
+    start = time.perf_counter()
+    subprocess.run(["bart", *command.split()], cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
 
 
 def read_cfl(folder: Path, name: str) -> Array:
@@ -61,7 +61,7 @@ def phantom(inputs: Path, side: int, seed: int) -> Path:
 
 
 class Bart(Contender):
-    """It times itself, without starting up. `command` has a place for the iterations."""
+    """Its time to start up is taken off. `command` has a place for the iterations."""
 
     name = "BART"
 
@@ -73,8 +73,8 @@ class Bart(Contender):
 
     def call(self, setting: float, count: int) -> list[float]:
         command = f"{self.command.format(int(setting))} found"
-        printed = "".join(bart(self.folder, command) for _ in range(count))
-        return [float(seconds) for seconds in re.findall(r"Total Time: (\S+)", printed)]
+        start_up = bart(self.folder, "version")
+        return [bart(self.folder, command) - start_up for _ in range(count)]
 
     def answer(self) -> Array:
         return parts(read_cfl(self.folder, "found"))

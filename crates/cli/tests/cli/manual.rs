@@ -8,11 +8,15 @@ use crate::{Folder, Run};
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 const THROUGH_CARGO: &str = "cargo run --release --bin sparsewarp --";
 
-/// The lines of a page's `sh` blocks that run the program.
+/// The lines of a page's `sh` blocks that run the program, or write a file for it.
 fn commands(page: &str) -> Vec<String> {
     let page = page.replace("\\\n", " ").replace(THROUGH_CARGO, "sparsewarp");
     let blocks = page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next());
-    let runs_it = |line: &&str| line.starts_with("sparsewarp ") || line.contains("| sparsewarp ");
+    let runs_it = |line: &&str| {
+        line.starts_with("sparsewarp ")
+            || line.starts_with("printf ")
+            || line.contains("| sparsewarp ")
+    };
     blocks.flat_map(str::lines).filter(runs_it).map(str::to_owned).collect()
 }
 

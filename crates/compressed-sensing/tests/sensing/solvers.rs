@@ -10,7 +10,7 @@ use testkit::assert_fails;
 use crate::{changed, eighths, error};
 
 testkit::on_every_device!(
-    recovers_50_of_2000_from_500,
+    recovers_20_of_600_from_200,
     early_iterations_match_the_textbook,
     scale_does_not_matter,
     small_known_answers,
@@ -35,16 +35,25 @@ fn small<T: Real>() -> SparseProblem<T> {
     SparseProblem::gaussian(90, 270, 6, 2).unwrap()
 }
 
-fn recovers_50_of_2000_from_500(device: &Device) {
-    fn check<T: Real>(device: &Device) {
-        let problem = SparseProblem::<T>::gaussian(500, 2000, 50, 1).unwrap();
-        for found in both(device, 50, &problem.matrix, &problem.measurements) {
-            assert_eq!(found.stop, Stop::Converged);
-            assert!(error(&found.signal, &problem.signal) < 1e-4);
-        }
+fn recovers<T: Real>(device: &Device, [rows, columns, sparsity]: [usize; 3]) {
+    let problem = SparseProblem::<T>::gaussian(rows, columns, sparsity, 1).unwrap();
+    for found in both(device, sparsity, &problem.matrix, &problem.measurements) {
+        assert_eq!(found.stop, Stop::Converged);
+        assert!(error(&found.signal, &problem.signal) < 1e-4);
     }
-    check::<f64>(device);
-    check::<f32>(device);
+}
+
+fn recovers_20_of_600_from_200(device: &Device) {
+    recovers::<f64>(device, [200, 600, 20]);
+    recovers::<f32>(device, [200, 600, 20]);
+}
+
+#[test]
+fn recovers_50_of_2000_from_500() {
+    for device in [Device::cpu(), Device::simulated(90)] {
+        recovers::<f64>(&device, [500, 2000, 50]);
+        recovers::<f32>(&device, [500, 2000, 50]);
+    }
 }
 
 /// A faulty step may still converge, so the steps themselves are checked.

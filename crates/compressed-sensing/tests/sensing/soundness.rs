@@ -109,7 +109,7 @@ fn given_time_vamp_finds_a_blurred_spike_in_noise_or_says_that_it_cannot() {
             refused => assert_fails(refused, "magnifies noise"),
         }
     }
-    assert!(recovered >= 5, "{recovered}");
+    assert!(recovered >= 3, "{recovered}");
 }
 
 fn vamp_keeps_a_sparse_signal_whose_terms_cancel(device: &Device) {

@@ -53,6 +53,7 @@ fn checks_in<T: Precision>() -> Vec<Check> {
             [9, 8, 2, 60],
             Completion::default().lambda(3.0).tolerance(0.03),
         ),
+        check::<T>("completion to a wide rank", [12, 11, 10, 132], after(2).rank(10)),
         check::<T>("completion past shared memory", [17, 17, 17, 289], after(25).lambda(0.01)),
     ]
 }

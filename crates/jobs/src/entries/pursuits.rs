@@ -100,11 +100,11 @@ fn checks_in<T: Precision>() -> Vec<Check> {
         noisy_check::<T>("omp atoms", fitted::<T>(), [150, 60, 35, 1], |device, matrix, batch| {
             Omp::new(35).max_iterations(35).run_batch(device, matrix, batch)
         }),
-        // The factor grows twice, after one signal has stopped.
+        // The factor grows three times, after one signal has stopped.
         early_stop_check::<T>(
             "omp bound",
             fitted::<T>(),
-            [80, 30, 20, 1],
+            [120, 45, 38, 1],
             |device, matrix, batch| Omp::within(0.9).run_batch(device, matrix, batch),
         ),
         noisy_check::<T>("omp wide", fitted::<T>(), [30, 4200, 3, 2], |device, matrix, batch| {

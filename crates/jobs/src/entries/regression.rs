@@ -16,7 +16,7 @@ pub(super) const ENTRY: Entry = Entry {
 };
 
 /// Every warp of several blocks has rows, and groups.
-const SHAPE: (usize, usize) = (1301, 653);
+const SHAPE: (usize, usize) = (2069, 1039);
 /// FISTA cannot stall within so few, so no work of the host's can make up for a kernel's.
 const TOO_FEW_TO_STALL: usize = 96;
 
@@ -54,14 +54,14 @@ fn check<T: Precision>(name: &str, regression: Regression) -> Check {
 }
 
 fn checks_in<T: Precision>() -> Vec<Check> {
-    let labels: Vec<usize> = (0..SHAPE.1).map(|j| j % 401).collect();
+    let labels: Vec<usize> = (0..SHAPE.1).map(|j| j % 641).collect();
     let weights: Vec<f64> = labels.iter().map(|label| 1.0 + (label % 3) as f64 / 4.0).collect();
-    let groups = Regression::new(2e-3).l1_ratio(0.5).groups(&labels).penalty_weights(&weights);
+    let groups = Regression::new(1.25e-3).l1_ratio(0.5).groups(&labels).penalty_weights(&weights);
     vec![
         check::<T>("regression groups", groups),
         check::<T>(
             "regression nonnegative",
-            Regression::new(1e-3).nonnegative(true).intercept(false),
+            Regression::new(6e-4).nonnegative(true).intercept(false),
         ),
         // The one alpha is the greatest for all rows. Half of the rows have some features past it.
         check::<T>("regression folds", Regression::cross_validated(2).alphas(1).l1_ratio(0.3)),

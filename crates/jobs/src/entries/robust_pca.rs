@@ -44,7 +44,10 @@ fn check<T: Precision>(name: &str, size: [usize; 3], lambda: f64, iterations: us
 }
 
 fn checks_in<T: Precision>() -> Vec<Check> {
-    vec![check::<T>("robust PCA", [70, 35, 2], 0.12, 5)]
+    vec![
+        check::<T>("robust PCA", [70, 35, 2], 0.12, 5),
+        check::<T>("robust PCA wide", [140, 40, 18], 0.3, 4),
+    ]
 }
 
 fn waits() -> Result<Vec<Row>> {

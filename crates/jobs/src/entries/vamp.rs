@@ -45,6 +45,14 @@ fn checks_in<T: Precision>() -> Vec<Check> {
                 vamp.run_batch(device, matrix, batch)
             },
         ),
+        noisy_check::<T>(
+            "vamp long with noise",
+            STOPPED_EARLY,
+            [300, 260, 2, 1],
+            |device, matrix, batch| {
+                Vamp::default().tolerance(0.0).max_iterations(17).run_batch(device, matrix, batch)
+            },
+        ),
         // So much damping makes it settle while the residual is large, and so its step decides.
         stopping_check::<T, _>("vamp stopping", 5e-3, small, |device, matrix, tolerance| {
             let vamp = Vamp::default().damping(0.9997).tolerance(tolerance).max_iterations(2);

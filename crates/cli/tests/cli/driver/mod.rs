@@ -100,7 +100,7 @@ fn in_child(settings: &str, body: impl FnOnce(&StandIn)) {
 
 #[test]
 fn parity_passes_and_the_device_names_itself_as_simulated() {
-    let table = run("", "parity --device cuda").succeeds().stdout;
+    let table = run("", "parity --device cuda --only pagerank").succeeds().stdout;
     assert!(
         table.starts_with("cpu against cuda:0 (simulated GPU behind a stand-in driver, sm_90)")
             && table.contains("simulator ms")
@@ -113,10 +113,18 @@ fn parity_passes_and_the_device_names_itself_as_simulated() {
     );
 }
 
+mod in_full {
+    #[test]
+    #[ignore = "slow: cargo xtask targets"]
+    fn all_of_parity_passes_through_the_driver() {
+        super::run("", "parity --device cuda").succeeds();
+    }
+}
+
 #[test]
 fn parity_fails_when_a_kernel_is_broken() {
     let wrong = run("rewrite=soft_threshold_kernel/sub.rn/add.rn", "parity --only threshold")
-        .ends(1, "1 of 6 checks failed");
+        .ends(1, "error: 1 of");
     assert!(
         wrong
             .stdout

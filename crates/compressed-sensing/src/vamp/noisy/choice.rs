@@ -3,7 +3,7 @@
 //! A square matrix fits any y exactly, and a dense signal without noise must keep that fit. Taken
 //! as sparse, such a signal leaves many survivors or much noise, and the spectrum is against it.
 
-use ptx_launch::{Real, Stop};
+use ptx_launch::Real;
 
 use super::Spectrum;
 use super::signs::is_fit;
@@ -44,16 +44,21 @@ fn is_better<T: Real>(
     y: &[T],
 ) -> bool {
     let (rows, columns) = spectrum.shape;
-    let has_lost_its_way = noisy.stop == Stop::Stalled && noisy.residual > GREATEST_NOISE;
-    if has_lost_its_way {
-        return noisy.residual < first.residual;
+    let survivors = count_nonzero(&noisy.signal);
+    let noise = noise_deviation(noisy.residual, rows, survivors as f64) * (rows as f64).sqrt();
+    let rank_above = spectrum.rank_above(noise);
+    // A blur leaves few rows above the noise, and as many survivors would fit any y.
+    let is_vacuous = match noisy.residual > GREATEST_NOISE {
+        true => !noisy.stop.is_converged(),
+        false => rank_above < (survivors as f64).min(rows.min(columns) as f64 / 2.0),
+    };
+    if is_vacuous {
+        return false;
     }
     if !is_fit(first) || rows < columns {
         return true;
     }
-    let survivors = count_nonzero(&noisy.signal);
-    let noise = noise_deviation(noisy.residual, rows, survivors as f64) * (rows as f64).sqrt();
-    let share = (survivors + SPARE_SURVIVORS) as f64 / spectrum.rank_above(noise);
+    let share = (survivors + SPARE_SURVIVORS) as f64 / rank_above;
     let looks_sparse = noise <= GREATEST_NOISE && noise + share <= GREATEST_SHARES;
     let evidence_needed = match looks_sparse {
         true if share <= 0.5 => -DECISIVE,
