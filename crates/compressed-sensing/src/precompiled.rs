@@ -9,7 +9,7 @@ use ptx_launch::Real;
 
 use crate::{
     Amp, Basis, BasisPursuit, Completion, DenseMatrix, DenseView, Htp, Iht, Lasso, Omp, Operator,
-    SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
+    RobustPca, SparseMatrix, Subsampled, TvDenoise, TvRecover, Vamp, complex,
 };
 
 fn operator<T: Real, A: Operator<T>>() {
@@ -30,6 +30,8 @@ fn in_precision<T: Real>() {
         Iht::solve::<T> as *const (),
         Lasso::solve::<T> as *const (),
         Omp::solve::<T> as *const (),
+        crate::Regression::run::<T> as *const (),
+        RobustPca::run::<T> as *const (),
         crate::mri::Scan::<T>::from_volume as *const (),
         crate::mri::Sense::run::<T> as *const (),
         TvDenoise::run::<T> as *const (),

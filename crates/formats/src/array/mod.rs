@@ -4,6 +4,8 @@ mod binary;
 mod cfl;
 mod complex_market;
 mod delimited;
+mod headed;
+mod keyed;
 mod labels;
 mod layout;
 mod market;
@@ -12,16 +14,20 @@ pub(crate) mod npz;
 mod reader;
 mod scipy;
 mod sparse;
+mod svmlight;
+mod table;
 mod triplets;
 
 use graphalg::Real;
 use num_complex::Complex;
 
 pub use cfl::{read_cfl, write_cfl};
+pub use labels::Labels;
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
 pub use reader::{ArrayReader, StoredArray};
 pub use sparse::SparseArray;
+pub use table::Table;
 pub use triplets::Triplets;
 
 use crate::Error;
