@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 Numbers = Literal["whole", "float", "other"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Arcs:
     """Compressed rows. An undirected edge is in the rows of both its ends.
 

@@ -30,7 +30,7 @@ class Degenerate(Exception):
     """The input is wrong or trivial, so NetworkX gives its own error or answer."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Edges(Arcs):
     """Arcs, with the graphs that jobs take."""
 

@@ -27,7 +27,7 @@ Paths = dict[Node, list[Node]]
 ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Search:
     G: Converted
     edges: Edges
