@@ -1,11 +1,12 @@
 """The extension in crates/python. Arrays must be contiguous, and have exactly these types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._graphs.arcs import Numbers
 from ._graphs.centrality import Counting
 from ._graphs.pagerank import Walk
 from ._graphs.reading import Layout
@@ -157,3 +158,21 @@ def csr_spmv_bool(call: Call, graph: Graph, words: _Words) -> _Words: ...
 def pagerank_step(call: Call, graph: Graph, ranks: _Singles, damping: float) -> _Singles: ...
 def community_label(call: Call, graph: Graph, labels: _Words) -> _Words: ...
 def triangle_count(call: Call, graph: Graph) -> _Words: ...
+
+# NetworkX
+
+def list_arcs(
+    rows: Mapping[Hashable, Any],
+    positions: dict[Hashable, int],
+    weight: Hashable | None,
+    multigraph: bool,
+) -> tuple[NDArray[np.uintp], _Words, _Doubles | None, Numbers]: ...
+def settle(
+    offsets: NDArray[np.uintp],
+    heads: _Words,
+    weights: _Doubles | None,
+    distances: _Doubles,
+    sources: Sequence[int],
+    waits_for_all: bool,
+) -> tuple[_Words, _Words]: ...
+def finishing_times(offsets: NDArray[np.uintp], heads: _Words) -> _Words: ...

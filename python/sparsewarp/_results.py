@@ -1,6 +1,7 @@
 """What all results share: pickling with a version, tables, and reasons to stop."""
 
 import warnings
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, dataclass_transform
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     import pandas
 
 PICKLE_VERSION = 1
+WARNS = ContextVar("WARNS", default=True)
+"""Callers in this package that report a failure to converge in their own way turn it off."""
 
 Stop: TypeAlias = Literal["converged", "settled", "stalled", "iteration_limit"]
 State: TypeAlias = tuple[int, dict[str, Any]]
@@ -83,7 +86,7 @@ Outcome = TypeVar("Outcome", bound=Stopped)
 
 def checked(job: str, found: Outcome, *, is_fixed: bool = False) -> Outcome:
     """Warn the job's caller unless it converged, or ran a fixed number of iterations."""
-    if not found.converged and not is_fixed:
+    if not found.converged and not is_fixed and WARNS.get():
         how = "stalled" if found.stop == "stalled" else "reached the iteration limit"
         if isinstance(found, Iterated):
             how += f" after {found.iterations} iterations, with a residual of {found.residual:.3g}"

@@ -3,8 +3,6 @@
 NetworkX's tests fall back to NetworkX in silence, so passing them says little without this.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator

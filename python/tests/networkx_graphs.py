@@ -1,7 +1,5 @@
 """Small NetworkX graphs with everything that a conversion could get wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from itertools import pairwise
 from random import Random

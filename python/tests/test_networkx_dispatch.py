@@ -1,7 +1,5 @@
 """Which calls the NetworkX back end takes, what it keeps, and what is written about it."""
 
-from __future__ import annotations
-
 import copy
 import pickle
 import re
@@ -137,9 +135,9 @@ def test_a_converted_graph_pickles_and_copies() -> None:
 
 
 def test_jobs_run_on_the_configured_device() -> None:
-    graph, before = nx.karate_club_graph(), sw.activity("simulated").launches
-    with nx.config.backends.sparsewarp(device="simulated"):
+    graph, before = nx.karate_club_graph(), sw.activity("sim").launches
+    with nx.config.backends.sparsewarp(device="sim"):
         assert list(nx.bfs_edges(graph, 3, backend="sparsewarp")) == list(nx.bfs_edges(graph, 3))
-    assert sw.activity("simulated").launches > before
+    assert sw.activity("sim").launches > before
     with nx.config.backends.sparsewarp(device="abacus"), pytest.raises(ValueError, match="abacus"):
         nx.triangles(graph, backend="sparsewarp")

@@ -1,7 +1,5 @@
 """Every function against NetworkX's, on random graphs and arguments: values, orders and errors."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable, Iterator

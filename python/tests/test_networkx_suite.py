@@ -1,7 +1,5 @@
 """NetworkX's own tests, from the installed package, against the back end."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -27,6 +27,10 @@ mod _native {
     #[pymodule_export]
     use crate::graph::generate::{generate_grid, generate_kronecker, generate_weights};
     #[pymodule_export]
+    use crate::graph::networkx::list_arcs;
+    #[pymodule_export]
+    use crate::graph::networkx::ties::{finishing_times, settle};
+    #[pymodule_export]
     use crate::graph::pagerank::{pagerank, personalized_pagerank, recommend};
     #[pymodule_export]
     use crate::graph::paths::{all_pairs, bfs, reach, route, shortest_paths};

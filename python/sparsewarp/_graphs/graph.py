@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._arguments import reals, wholes
 from .._results import PICKLE_VERSION, State, unpickled
+from .arcs import Arcs
 from .ids import IdArray, Ids, as_ids, numbered
 from .results import Edges
 
 if TYPE_CHECKING:
+    import networkx
     import pandas
     import scipy.sparse
 
@@ -22,8 +24,9 @@ Duplicates: TypeAlias = Literal["min", "max", "sum"]
 class Graph:
     """An immutable graph, whose vertices have any hashable ids and whose edges may have weights.
 
-    Make one with `from_edges`, `from_scipy`, `from_pandas` or `read_graph`. It keeps what jobs
-    derive from it and upload to a GPU, so a second job starts sooner. A pickle leaves those out.
+    Make one with `from_edges`, `from_scipy`, `from_pandas`, `from_networkx` or `read_graph`. It
+    keeps what jobs derive from it and upload to a GPU, so a second job starts sooner. A pickle
+    leaves those out.
     """
 
     def __init__(self, native: _native.Graph, ids: Ids | None = None) -> None:
@@ -151,6 +154,36 @@ class Graph:
             duplicates=duplicates,
             drop_self_loops=drop_self_loops,
         )
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: "networkx.Graph",
+        weight: Hashable | None = "weight",
+        *,
+        duplicates: Duplicates = "min",
+        drop_self_loops: bool = False,
+    ) -> Self:
+        """Copy a NetworkX graph of any class. Its nodes are the ids, in the same order.
+
+        Parameters
+        ----------
+        weight
+            The edge attribute that holds the weight. An edge without it counts 1, and if no edge
+            has it, the graph has no weights.
+        duplicates
+            Which weight the parallel edges of a multigraph get.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> sw.Graph.from_networkx(nx.karate_club_graph())
+        <sparsewarp.Graph of 34 vertices and 78 weighted, undirected edges>
+        """
+        if not hasattr(graph, "adjacency"):
+            raise TypeError(f"`graph` is a {type(graph).__name__}, but must be a NetworkX graph")
+        arcs = Arcs.of(graph, {node: position for position, node in enumerate(graph)}, weight)
+        return cls(arcs.build(duplicates, drop_self_loops), Ids.given(graph))
 
     @property
     def ids(self) -> IdArray:

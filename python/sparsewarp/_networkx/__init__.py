@@ -4,8 +4,6 @@ A function here runs a job and puts the answer in NetworkX's form. It has two ot
 ``NotImplementedError`` declines the call, and ``Degenerate`` lets NetworkX raise its own error.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Centrality by degree, by distance, and by the shortest paths that pass."""
 
-from __future__ import annotations
-
 import math
 from random import Random
 from typing import Any
@@ -10,7 +8,7 @@ import numpy as np
 
 import sparsewarp as sw
 
-from .._arcs import Floats
+from .._graphs.arcs import Floats
 from .converted import WHOLE_FLOATS, Converted, Degenerate, Edges, Node, Weight, run
 from .dispatch import Arguments, Faster, algorithm, simple
 from .search import search

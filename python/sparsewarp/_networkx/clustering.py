@@ -1,7 +1,5 @@
 """Triangles and clustering coefficients, without direction or weights."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

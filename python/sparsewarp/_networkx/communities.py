@@ -1,7 +1,5 @@
 """Communities. A seed repeats our result, which need not be NetworkX's for that seed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from random import Random

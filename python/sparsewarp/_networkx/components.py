@@ -1,7 +1,5 @@
 """Connected, weak, strong and attracting components."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

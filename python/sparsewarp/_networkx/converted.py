@@ -1,8 +1,5 @@
 """A NetworkX graph with what has been made of it, and the one way to run a job on that."""
 
-from __future__ import annotations
-
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +13,8 @@ from numpy.typing import NDArray
 import sparsewarp as sw
 
 from .. import _native
-from .._arcs import Arcs, Floats
+from .._graphs.arcs import Arcs, Floats
+from .._results import WARNS
 
 Node = Hashable
 Weight = Hashable | None
@@ -79,11 +77,11 @@ class Converted:
         self.original = original
         self.listed: dict[tuple[Weight, bool], Edges] = {}
 
-    def __reduce__(self) -> tuple[type[Converted], tuple[Any]]:
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
         # The cache is pickled and copied with its graph.
         return Converted, (self.original,)
 
-    def current(self) -> Converted:
+    def current(self) -> "Converted":
         """A view keeps nothing, because NetworkX does not tell it when its graph changes."""
         return Converted(self.original) if hasattr(self.original, "_graph") else self
 
@@ -171,13 +169,17 @@ def is_converted(graph: Any) -> bool:
 def run(job: Callable[..., Result], *args: Any, **options: Any) -> Result:
     """Runs a job on the configured device. What the job refuses is declined."""
     device = nx.config.backends.sparsewarp.device
+    # Not `warnings.catch_warnings`, which would reach into other threads.
+    before = WARNS.set(False)
     try:
-        with warnings.catch_warnings(action="ignore", category=sw.ConvergenceWarning):
-            return job(*args, **options, device=device)
+        return job(*args, **options, device=device)
     except (sw.CycleError, sw.NegativeCycleError):
         raise
     except ValueError as error:
+        sw.activity(device)  # A misspelt device is an error, not a reason to fall back.
         raise NotImplementedError(str(error)) from error
+    finally:
+        WARNS.reset(before)
 
 
 def generate(items: Iterable[Result]) -> Iterator[Result]:

@@ -1,7 +1,5 @@
 """Core numbers, and the subgraphs that they pick."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Directed acyclic graphs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,7 +9,7 @@ import numpy as np
 import sparsewarp as sw
 
 from .. import _native
-from .._arcs import Positions
+from .._graphs.arcs import Positions
 from .converted import Converted, Degenerate, Edges, Indices, Node, Weight, generate, run
 from .dispatch import algorithm
 from .distances import is_one_piece

@@ -1,7 +1,5 @@
 """Shortest paths without negative weights."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import Any
 

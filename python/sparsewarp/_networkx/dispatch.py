@@ -4,8 +4,6 @@ A function declares, by NetworkX's names, only the parameters that it honours. A
 any other from its default is declined, so a parameter that NetworkX adds later is never ignored.
 """
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Measures of all the distances in a graph."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -10,7 +8,7 @@ import numpy as np
 
 import sparsewarp as sw
 
-from .._arcs import Floats
+from .._graphs.arcs import Floats
 from .converted import Converted, Degenerate, Edges, Node, Weight, run
 from .dispatch import algorithm
 from .search import search

@@ -4,8 +4,6 @@ The order in which NetworkX's Bellman-Ford meets the nodes does not follow from 
 So with weights, tied paths are declined, and the keys of a dict may come in another order.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,7 +15,7 @@ import numpy as np
 
 import sparsewarp as sw
 
-from .._arcs import Floats
+from .._graphs.arcs import Floats
 from .converted import Converted, Degenerate, Edges, Node, Weight, run
 from .dispatch import algorithm
 from .search import Lengths, Paths, Search, from_each, search

@@ -1,7 +1,5 @@
 """Paths with the fewest hops, and the functions that choose a method."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

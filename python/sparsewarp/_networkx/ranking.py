@@ -4,8 +4,6 @@ Plain PageRank takes NetworkX's own steps, and stops where it does. The others t
 steps, so they run on to the limit, from which NetworkX's answer differs by its tolerance.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
@@ -115,7 +113,7 @@ def katz_centrality(
     if edges.has_negative_weight or not alpha > 0:
         raise NotImplementedError("a weight is negative, or alpha is not above 0")
     try:
-        return katz(G, edges, alpha, beta, normalized, tol)
+        return katz(G, edges, alpha, beta, normalized, tol, max_iterations=10 * max_iter)
     except NotImplementedError as divergence:
         raise nx.PowerIterationFailedConvergence(max_iter) from divergence
 
@@ -130,9 +128,9 @@ def katz_centrality_numpy(
 
 
 def katz(
-    G: Converted, edges: Edges, alpha: float, beta: float, normalized: bool, tolerance: float
+    G: Converted, edges: Edges, alpha: float, beta: float, normalized: bool, tolerance: float, **options: int
 ) -> Scores:
-    scores = limit_of(sw.katz, edges, tolerance if normalized else 0, alpha=alpha).scores
+    scores = limit_of(sw.katz, edges, tolerance if normalized else 0, alpha=alpha, **options).scores
     if normalized:
         return G.by_node(scores)
     # The scale is what makes x - alpha Aᵀx = beta hold where x is least.

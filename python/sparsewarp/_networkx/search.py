@@ -4,13 +4,11 @@ A job finds the distances. An arc is *tight* if it lies on a shortest path, and 
 tight arcs breaks every tie as NetworkX does: by the order in which its edges were added.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
@@ -18,7 +16,7 @@ import numpy as np
 import sparsewarp as sw
 
 from .. import _native
-from .._arcs import Floats, Positions
+from .._graphs.arcs import Floats, Positions
 from .converted import Converted, Degenerate, Edges, Indices, Node, run
 
 Lengths = dict[Node, Any]
@@ -87,7 +85,7 @@ class Search:
             raise nx.NetworkXNoPath(f"No path leads to {target}.")
         return position
 
-    def without_ties(self, target: Node | None = None) -> Search:
+    def without_ties(self, target: Node | None = None) -> Self:
         """Declines unless the paths, or that to ``target``, are the only shortest ones."""
         arcs = np.flatnonzero(self.distances[self.edges.tails] < math.inf)
         tails, heads = self.edges.tails[arcs], self.edges.heads[arcs]

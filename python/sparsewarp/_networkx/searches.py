@@ -1,7 +1,5 @@
 """Breadth-first searches, and what they reach."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import groupby

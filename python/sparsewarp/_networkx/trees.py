@@ -1,7 +1,5 @@
 """Spanning trees, and whether a graph is a tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -3,6 +3,7 @@
 pub mod centrality;
 pub mod communities;
 pub mod generate;
+pub mod networkx;
 pub mod pagerank;
 pub mod paths;
 pub mod reading;

@@ -2,15 +2,15 @@
 
 pub mod ties;
 
-use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat};
 
+use crate::arrays::Numpy;
+
 type Object<'py> = Bound<'py, PyAny>;
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Listed<'py> = (Vector<'py, usize>, Vector<'py, u32>, Option<Vector<'py, f64>>, &'static str);
+type Listed = (Numpy<usize>, Numpy<u32>, Option<Numpy<f64>>, &'static str);
 
 /// The widest kind of number among the weights.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub fn list_arcs<'py>(
     positions: Bound<'py, PyDict>,
     weight: Option<Object<'py>>,
     multigraph: bool,
-) -> PyResult<Listed<'py>> {
+) -> PyResult<Listed> {
     let (py, nodes) = (rows.py(), positions.keys());
     let (heads, weights, numbers) = (Vec::new(), Vec::new(), Numbers::Absent);
     let mut listing = Listing { positions, weight, multigraph, heads, weights, numbers };
@@ -52,13 +52,13 @@ pub fn list_arcs<'py>(
     }
 
     let Listing { heads, weights, numbers, .. } = listing;
-    let weights = (numbers != Numbers::Absent).then(|| weights.into_pyarray(py));
+    let weights = (numbers != Numbers::Absent).then_some(Numpy(weights));
     let numbers = match numbers {
         Numbers::Absent | Numbers::Whole => "whole",
         Numbers::Float => "float",
         Numbers::Other => "other",
     };
-    Ok((offsets.into_pyarray(py), heads.into_pyarray(py), weights, numbers))
+    Ok((Numpy(offsets), Numpy(heads), weights, numbers))
 }
 
 impl<'py> Listing<'py> {

@@ -5,10 +5,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::Vector;
+use crate::arrays::{Array, Numpy};
 
 /// Walks from the sources along the tight arcs, whose weight is the rise in distance. Gives the
 /// vertices in the order in which they settle, and each one's parent; a source is its own.
@@ -16,17 +15,15 @@ use super::Vector;
 /// A vertex is queued by its first tight arc, or with `waits_for_all` by its last. The nearest
 /// leaves the queue first, and of those the earliest. Negative distances come in no useful order.
 #[pyfunction]
-pub fn settle<'py>(
-    offsets: PyReadonlyArray1<'py, usize>,
-    heads: PyReadonlyArray1<u32>,
-    weights: Option<PyReadonlyArray1<f64>>,
-    distances: PyReadonlyArray1<f64>,
+pub fn settle(
+    offsets: Array<usize>,
+    heads: Array<u32>,
+    weights: Option<Array<f64>>,
+    distances: Array<f64>,
     sources: Vec<u32>,
     waits_for_all: bool,
-) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>)> {
-    let py = offsets.py();
-    let (offsets, heads, distances) = (offsets.as_slice()?, heads.as_slice()?, distances.as_slice()?);
-    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+) -> (Numpy<u32>, Numpy<u32>) {
+    let (heads, weights, distances) = (&*heads, weights.as_deref(), &*distances);
     let tight_heads = |tail: usize| {
         let offer = move |arc: usize| distances[tail] + weights.map_or(1.0, |weights| weights[arc]);
         let arcs = offsets[tail]..offsets[tail + 1];
@@ -59,16 +56,15 @@ pub fn settle<'py>(
             awaited[head] = awaited[head].saturating_sub(1);
         }
     }
-    Ok((order.into_pyarray(py), parents.into_pyarray(py)))
+    (Numpy(order), Numpy(parents))
 }
 
 /// For each vertex, how many others a depth-first walk of the whole graph leaves before it.
 #[pyfunction]
-pub fn finishing_times<'py>(
-    offsets: PyReadonlyArray1<'py, usize>,
-    heads: PyReadonlyArray1<u32>,
-) -> PyResult<Vector<'py, u32>> {
-    let (py, offsets, heads) = (offsets.py(), offsets.as_slice()?, heads.as_slice()?);
+pub fn finishing_times(
+    offsets: Array<usize>,
+    heads: Array<u32>,
+) -> Numpy<u32> {
     let count = offsets.len() - 1;
     let (mut times, mut is_entered, mut clock) = (vec![0; count], vec![false; count], 0);
     let row = |vertex: usize| heads[offsets[vertex]..offsets[vertex + 1]].iter();
@@ -89,5 +85,5 @@ pub fn finishing_times<'py>(
             }
         }
     }
-    Ok(times.into_pyarray(py))
+    Numpy(times)
 }

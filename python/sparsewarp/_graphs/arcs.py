@@ -1,7 +1,5 @@
 """A NetworkX graph's edges as arrays, in the order in which NetworkX meets them."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from .. import _native
 
 Positions = NDArray[np.uint32]
 Floats = NDArray[np.float64]
