@@ -37,7 +37,9 @@ def take_turn(job: str, edge_list: str | None) -> tuple[float, float]:
     """NetworkX's seconds and ours. The answers must agree."""
     for module in ("scipy.sparse", "sparsewarp._networkx"):
         importlib.import_module(module)
-    graph = nx.read_edgelist(edge_list) if edge_list else nx.powerlaw_cluster_graph(17_000, 10, 0.5, 1)
+    graph = (
+        nx.read_edgelist(edge_list) if edge_list else nx.powerlaw_cluster_graph(17_000, 10, 0.5, 1)
+    )
     our_seconds, ours = timed(job, graph, backend="sparsewarp")
 
     sample = {"k": SAMPLED_SOURCES, "seed": 1} if job == "betweenness" else {}
@@ -48,7 +50,9 @@ def take_turn(job: str, edge_list: str | None) -> tuple[float, float]:
         _, ours = timed(job, graph, backend="sparsewarp", **sample)
 
     if job == "louvain":
-        agrees = nx.community.modularity(graph, ours) > nx.community.modularity(graph, theirs) - 0.01
+        agrees = (
+            nx.community.modularity(graph, ours) > nx.community.modularity(graph, theirs) - 0.01
+        )
     else:
         agrees = all(abs(ours[node] - theirs[node]) < 1e-12 for node in graph)
     if not agrees:
@@ -67,10 +71,16 @@ def main() -> None:
     print(f"| Job | NetworkX {nx.__version__} | sparsewarp | Times as fast |\n|---|--:|--:|--:|")
     with ProcessPoolExecutor(max_workers=1, max_tasks_per_child=1) as processes:
         for job in options.jobs:
-            turns = [processes.submit(take_turn, job, options.edge_list) for _ in range(options.turns)]
-            theirs, ours = map(statistics.median, zip(*(turn.result() for turn in turns), strict=True))
+            turns = [
+                processes.submit(take_turn, job, options.edge_list) for _ in range(options.turns)
+            ]
+            theirs, ours = map(
+                statistics.median, zip(*(turn.result() for turn in turns), strict=True)
+            )
             note = f", scaled up from {SAMPLED_SOURCES} sources" if job == "betweenness" else ""
-            print(f"| {job} | {theirs:.3g} s{note} | {ours:.3g} s | {theirs / ours:.1f} |", flush=True)
+            print(
+                f"| {job} | {theirs:.3g} s{note} | {ours:.3g} s | {theirs / ours:.1f} |", flush=True
+            )
 
 
 if __name__ == "__main__":

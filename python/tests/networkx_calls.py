@@ -22,7 +22,11 @@ Counts = dict[str, Counter[str]]
 def counting() -> Iterator[Counts]:
     """By function: the calls that were "answered", "declined" or "left" to NetworkX."""
     counts: Counts = defaultdict(Counter)
-    call, leave, decline = Algorithm.__call__, Algorithm.leave_to_networkx, Algorithm.reason_to_decline
+    call, leave, decline = (
+        Algorithm.__call__,
+        Algorithm.leave_to_networkx,
+        Algorithm.reason_to_decline,
+    )
 
     def move(algorithm: Algorithm, outcome: str) -> None:
         counts[algorithm.function.__name__].update({"answered": -1, outcome: 1})

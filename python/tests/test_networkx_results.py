@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
@@ -15,6 +16,8 @@ from networkx_graphs import random_graph
 from sparsewarp._networkx.dispatch import ALGORITHMS
 
 ROUNDS = int(os.environ.get("SPARSEWARP_FUZZ_ROUNDS", 120))
+
+pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 
 BY_CHANCE = {
     "asyn_lpa_communities",
@@ -30,6 +33,11 @@ KEYS_IN_ANY_ORDER = {
 }
 # NetworkX stops short of the limit, or ARPACK does.
 NEARLY = {"eigenvector_centrality", "katz_centrality", "pagerank", "hits"}
+
+
+def public(name: str) -> Any:
+    """NetworkX's function as users call it, with the decorators that check its graph and seed."""
+    return getattr(sys.modules[ALGORITHMS[name].dispatcher.__module__], name)
 
 
 def choices(name: str, graph: Any, random: Random) -> dict[str, list[Any]]:
@@ -99,6 +107,8 @@ class Yielded(list[Any]):
 
 
 def assert_same(ours: Any, theirs: Any, name: str) -> None:
+    if ours is theirs:  # A node, or an edge's attributes.
+        return
     if isinstance(theirs, int | float | np.number) and not isinstance(theirs, bool):
         assert type(ours) in (int, float)
         tolerance = 1e-7 if name in NEARLY or name.endswith("numpy") else 1e-12
@@ -124,10 +134,12 @@ def assert_same(ours: Any, theirs: Any, name: str) -> None:
         assert ours == theirs
 
 
-def has_no_single_answer(name: str, graph: Any, arguments: dict[str, Any], theirs: Any) -> bool:
+def is_beyond_networkx(name: str, graph: Any, arguments: dict[str, Any], theirs: Any) -> bool:
     if name == "hits" and len(graph) > 1:
         values = np.linalg.svd(nx.to_numpy_array(graph), compute_uv=False)
         return bool(values[1] > 0.999 * values[0])
+    if name == "negative_edge_cycle":  # NetworkX adds a node, which a view refuses.
+        return bool(nx.is_frozen(graph))
     # NetworkX gives up where we reach the limit.
     gave_up = isinstance(theirs, nx.PowerIterationFailedConvergence) and arguments["max_iter"] > 0
     return gave_up and name == "eigenvector_centrality"
@@ -136,7 +148,7 @@ def has_no_single_answer(name: str, graph: Any, arguments: dict[str, Any], their
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - BY_CHANCE))
 def test_a_function_does_as_networkx_does(name: str) -> None:
-    function = ALGORITHMS[name].dispatcher
+    function = public(name)
     with counting() as counts:
         for seed in range(ROUNDS):
             random = Random(f"{name} {seed}")
@@ -147,10 +159,12 @@ def test_a_function_does_as_networkx_does(name: str) -> None:
                 continue
             theirs = outcome(function, graph, **arguments, backend="networkx")
             try:
-                if not has_no_single_answer(name, graph, arguments, theirs):
+                if not is_beyond_networkx(name, graph, arguments, theirs):
                     assert_same(ours, theirs, name)
             except AssertionError as error:
-                error.add_note(f"round {seed}: {graph!r} {graph.adj}\n{arguments}\n{ours}\n{theirs}")
+                error.add_note(
+                    f"round {seed}: {graph!r} {graph.adj}\n{arguments}\n{ours}\n{theirs}"
+                )
                 raise
     assert counts[name]["answered"] >= ROUNDS // 20
 
@@ -178,7 +192,7 @@ def test_deep_graphs_keep_their_order() -> None:
 
 @pytest.mark.parametrize("name", sorted(BY_CHANCE))
 def test_communities_are_a_partition_that_a_seed_repeats(name: str) -> None:
-    function, answered = ALGORITHMS[name].dispatcher, 0
+    function, answered = public(name), 0
     for seed in range(ROUNDS):
         graph = random_graph(Random(seed))
         found = outcome(function, graph, seed=seed, backend="sparsewarp")
@@ -192,7 +206,7 @@ def test_communities_are_a_partition_that_a_seed_repeats(name: str) -> None:
 @pytest.mark.parametrize("name", ["asyn_lpa_communities", "fast_label_propagation_communities"])
 def test_no_node_would_rather_have_another_label(name: str) -> None:
     graph = nx.planted_partition_graph(6, 15, 0.5, 0.01, seed=2)
-    parts = list(ALGORITHMS[name].dispatcher(graph, seed=3, backend="sparsewarp"))
+    parts = list(public(name)(graph, seed=3, backend="sparsewarp"))
     assert len(parts) >= 4
     for own in parts:
         for node in own:
@@ -204,7 +218,7 @@ def test_no_node_would_rather_have_another_label(name: str) -> None:
 def test_modularity_is_as_high_as_networkx_finds(name: str, options: dict[str, Any]) -> None:
     graph = nx.MultiGraph(nx.les_miserables_graph())
     graph.add_edges_from([("Valjean", "Valjean"), *40 * [("Napoleon", "Gavroche")]])
-    ours = ALGORITHMS[name].dispatcher(graph, seed=1, backend="sparsewarp", **options)
+    ours = public(name)(graph, seed=1, backend="sparsewarp", **options)
     theirs = nx.community.louvain_communities(graph, seed=1, **options)
     our_score, their_score = (nx.community.modularity(graph, p, **options) for p in (ours, theirs))
     assert our_score >= their_score - 0.005

@@ -41,7 +41,7 @@ def test_networkx_passes_its_own_tests(tmp_path: Path, capsys: pytest.CaptureFix
         "NETWORKX_FALLBACK_TO_NX": "True",
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
     }
-    options = ["-q", "-p", "no:cacheprovider", "-p", "networkx_calls", "--calls=calls.json"]
+    options = ["-q", "--assert=plain", "-p", "no:cacheprovider", "-p", "networkx_calls", "--calls=calls.json"]
     command = [sys.executable, "-m", "pytest", *options, "--pyargs", *modules]
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr

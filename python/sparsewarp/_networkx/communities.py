@@ -33,7 +33,11 @@ def leiden_communities(
 
 
 def by_modularity(
-    job: Callable[..., sw.Communities], G: Converted, weight: Weight, resolution: float, seed: Random
+    job: Callable[..., sw.Communities],
+    G: Converted,
+    weight: Weight,
+    resolution: float,
+    seed: Random,
 ) -> list[set[Node]]:
     graph = G.edges(weight).summed
     found = run(job, graph, weighted=True, resolution=resolution, seed=seed.randrange(2**31))
@@ -68,5 +72,7 @@ def modularity(
 
     inside = weights[labels[edges.tails[edges.edges]] == labels[edges.heads[edges.edges]]].sum()
     sums, ends = degrees(edges), total if edges.directed else 2 * total
-    by_chance = np.bincount(labels, sums.outgoing / ends) @ np.bincount(labels, sums.incoming / ends)
+    by_chance = np.bincount(labels, sums.outgoing / ends) @ np.bincount(
+        labels, sums.incoming / ends
+    )
     return float(inside / total - resolution * by_chance)

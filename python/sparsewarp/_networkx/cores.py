@@ -46,7 +46,11 @@ def cores_of(G: Converted) -> Indices:
     edges = G.edges()
     if edges.has_self_loop:
         raise Degenerate
-    graph = graph_of(len(G), edges.tails, edges.heads, directed=False) if edges.directed else edges.graph
+    graph = (
+        graph_of(len(G), edges.tails, edges.heads, directed=False)
+        if edges.directed
+        else edges.graph
+    )
     if graph.merged_edges:
         raise NotImplementedError("NetworkX counts two opposite edges as two neighbours")
     return run(sw.cores, graph).cores

@@ -54,7 +54,9 @@ def single_source_dijkstra(
 
 
 @whole_trees
-def single_source_dijkstra_path(G: Converted, source: Node, cutoff: Cutoff, weight: Weight) -> Paths:
+def single_source_dijkstra_path(
+    G: Converted, source: Node, cutoff: Cutoff, weight: Weight
+) -> Paths:
     return multi_source_dijkstra_path(G, [source], cutoff, weight)
 
 

@@ -85,7 +85,9 @@ class Algorithm:
         if not keeps_its_own_edges(arguments["G"]):
             return "the graph's class redefines its neighbours"
         for name, value in arguments.items():
-            if name not in self.honoured and not same(value, self.signature.parameters[name].default):
+            if name not in self.honoured and not same(
+                value, self.signature.parameters[name].default
+            ):
                 return f"`{name}` is not supported"
             if name in ("weight", "distance") and callable(value):
                 return f"`{name}` is a function"
@@ -136,7 +138,7 @@ def same(value: object, default: object) -> bool:
 
 def keeps_its_own_edges(graph: object) -> bool:
     """Whether the stored adjacency is the graph; a subclass may stand for its complement."""
-    kind = type(graph)
+    kind: Any = type(graph)
     return (
         issubclass(kind, nx.Graph)
         and kind.__getitem__ is nx.Graph.__getitem__

@@ -111,7 +111,7 @@ def summed_distances(edges: Edges) -> Floats:
     """The sum of the distances to each vertex, where all reach each other."""
     closeness = run(sw.closeness, edges.graph, weighted=True).scores
     others = edges.vertex_count - 1
-    sums = np.divide(others, closeness, out=np.zeros(others + 1), where=closeness > 0)
+    sums: Floats = np.divide(others, closeness, out=np.zeros(others + 1), where=closeness > 0)
     if edges.numbers != "whole":
         return sums
     if sums.max() >= 2.0**48:

@@ -113,8 +113,12 @@ def floyd_warshall(G: Converted, weight: Weight) -> dict[Node, Lengths]:
     edges = G.lengths(weight, negative=True)
     matrix = distance_matrix(edges)
     # A row starts with its own node, and then that node's edges as `G.edges` lists them.
-    rows: dict[Node, Lengths] = {node: defaultdict(lambda: math.inf, {node: 0}) for node in G.positions}
-    for tail, head in zip(G.at(edges.tails[edges.edges]), G.at(edges.heads[edges.edges]), strict=True):
+    rows: dict[Node, Lengths] = {
+        node: defaultdict(lambda: math.inf, {node: 0}) for node in G.positions
+    }
+    for tail, head in zip(
+        G.at(edges.tails[edges.edges]), G.at(edges.heads[edges.edges]), strict=True
+    ):
         rows[tail][head] = None
         if not edges.directed:
             rows[head][tail] = None

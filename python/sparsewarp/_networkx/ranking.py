@@ -34,7 +34,9 @@ def allows(iterations: int) -> Condition:
     """A caller who lowers ``max_iter`` asks about NetworkX's own steps."""
 
     def condition(arguments: Arguments) -> str | None:
-        return f"`max_iter` is below {iterations}" if 0 < arguments["max_iter"] < iterations else None
+        return (
+            f"`max_iter` is below {iterations}" if 0 < arguments["max_iter"] < iterations else None
+        )
 
     return condition
 
@@ -74,7 +76,11 @@ def pagerank(
         return G.by_node(ranks.scores)
     seeds = None
     if personalization is not None:
-        seeds = {G.positions[node]: share for node, share in personalization.items() if node in G.positions}
+        seeds = {
+            G.positions[node]: share
+            for node, share in personalization.items()
+            if node in G.positions
+        }
         if sum(seeds.values()) == 0:
             raise Degenerate
     return G.by_node(limit_of(sw.pagerank, edges, tol, damping=alpha, personalize=seeds).scores)
@@ -106,7 +112,13 @@ def eigenvector_centrality_numpy(G: Converted, weight: Weight, tol: float) -> Sc
 
 @algorithm(has_one_beta, allows(1000))
 def katz_centrality(
-    G: Converted, alpha: float, beta: float, max_iter: int, tol: float, normalized: bool, weight: Weight
+    G: Converted,
+    alpha: float,
+    beta: float,
+    max_iter: int,
+    tol: float,
+    normalized: bool,
+    weight: Weight,
 ) -> Scores:
     check_iterations(max_iter)
     edges = G.edges(weight)
@@ -128,7 +140,13 @@ def katz_centrality_numpy(
 
 
 def katz(
-    G: Converted, edges: Edges, alpha: float, beta: float, normalized: bool, tolerance: float, **options: int
+    G: Converted,
+    edges: Edges,
+    alpha: float,
+    beta: float,
+    normalized: bool,
+    tolerance: float,
+    **options: int,
 ) -> Scores:
     scores = limit_of(sw.katz, edges, tolerance if normalized else 0, alpha=alpha, **options).scores
     if normalized:

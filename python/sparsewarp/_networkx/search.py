@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import networkx as nx
 import numpy as np
@@ -99,7 +99,7 @@ class Search:
         return self
 
     def predecessors(self, cutoff: float | None = None) -> Paths:
-        """Each vertex's tight arcs. Vertices come in the order in which the search first saw them."""
+        """Each vertex's tight arcs. Vertices come in the order in which they were first seen."""
         edges, rank = self.edges, np.empty(len(self.G), dtype=np.intp)
         rank[self.order] = np.arange(len(self.order))
         offers = self.distances[edges.tails] + edges.lengths
@@ -135,7 +135,7 @@ def search(
     try:
         distances = run(sw.shortest_paths, edges.graph, starts, target=end).distances
     except sw.NegativeCycleError as error:
-        node = G.nodes[error.vertex]
+        node = G.nodes[cast(int, error.vertex)]
         raise nx.NetworkXUnbounded(f"Negative cycle through node {node}.") from None
     if cutoff is not None:
         distances = np.where(distances > cutoff, math.inf, distances)
@@ -152,5 +152,7 @@ def whole_hops(limit: float | None) -> float | None:
     return math.ceil(limit) if limit is not None and math.isfinite(limit) else limit
 
 
-def from_each(G: Converted, edges: Edges, cutoff: float | None = None) -> Iterator[tuple[Node, Search]]:
+def from_each(
+    G: Converted, edges: Edges, cutoff: float | None = None
+) -> Iterator[tuple[Node, Search]]:
     return ((node, search(G, edges, [node], cutoff=cutoff)) for node in G.positions)

@@ -88,7 +88,11 @@ def has_path(G: Converted, source: Node, target: Node) -> bool:
 @algorithm(faster=Faster.ONCE_CONVERTED)
 def is_bipartite(G: Converted) -> bool:
     edges = G.edges()
-    graph = graph_of(len(G), edges.tails, edges.heads, directed=False) if edges.directed else edges.graph
+    graph = (
+        graph_of(len(G), edges.tails, edges.heads, directed=False)
+        if edges.directed
+        else edges.graph
+    )
     roots = np.unique(run(sw.components, graph).labels)
     sides = run(sw.bfs, graph, roots).levels % 2
     return bool((sides[edges.tails] != sides[edges.heads]).all())

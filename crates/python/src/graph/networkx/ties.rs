@@ -61,10 +61,7 @@ pub fn settle(
 
 /// For each vertex, how many others a depth-first walk of the whole graph leaves before it.
 #[pyfunction]
-pub fn finishing_times(
-    offsets: Array<usize>,
-    heads: Array<u32>,
-) -> Numpy<u32> {
+pub fn finishing_times(offsets: Array<usize>, heads: Array<u32>) -> Numpy<u32> {
     let count = offsets.len() - 1;
     let (mut times, mut is_entered, mut clock) = (vec![0; count], vec![false; count], 0);
     let row = |vertex: usize| heads[offsets[vertex]..offsets[vertex + 1]].iter();
