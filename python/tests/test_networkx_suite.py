@@ -27,7 +27,7 @@ MODULES = {
 }
 
 # No test of NetworkX's calls these in a way that we take. test_networkx_results.py does.
-UNANSWERED: set[str] = set()
+UNANSWERED = {"barycenter", "generic_bfs_edges"}
 
 
 def test_networkx_passes_its_own_tests(tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
@@ -42,6 +42,8 @@ def test_networkx_passes_its_own_tests(tmp_path: Path, capsys: pytest.CaptureFix
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
     }
     options = ["-q", "--assert=plain", "-p", "no:cacheprovider", "-p", "networkx_calls", "--calls=calls.json"]
+    # One test has 500 random cases, which would take a minute. Those of its first seed stay.
+    options += ["-k", "not use_bounds_on_off_consistency or -0]"]
     command = [sys.executable, "-m", "pytest", *options, "--pyargs", *modules]
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
