@@ -85,7 +85,7 @@ def test_betweenness_declines_ties_that_networkx_would_miss() -> None:
 
 
 def test_priority_takes_only_the_calls_that_gain() -> None:
-    small, large = nx.path_graph(5), nx.circular_ladder_graph(200)
+    small, large = nx.path_graph(5), nx.circular_ladder_graph(1200)
     with nx.config(backend_priority=["sparsewarp"]), counting() as counts:
         nx.triangles(small)
         nx.is_connected(large)
@@ -98,7 +98,7 @@ def test_priority_takes_only_the_calls_that_gain() -> None:
 
 
 def test_priority_falls_back_on_what_is_declined() -> None:
-    graph = nx.path_graph(300)
+    graph = nx.path_graph(3000)
     nx.set_edge_attributes(graph, Fraction(1, 3), "weight")
     with nx.config(backend_priority=["sparsewarp"]), counting() as counts:
         assert nx.single_source_dijkstra_path_length(graph, 0)[2] == Fraction(2, 3)

@@ -41,7 +41,15 @@ def test_networkx_passes_its_own_tests(tmp_path: Path, capsys: pytest.CaptureFix
         "NETWORKX_FALLBACK_TO_NX": "True",
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
     }
-    options = ["-q", "--assert=plain", "-p", "no:cacheprovider", "-p", "networkx_calls", "--calls=calls.json"]
+    options = [
+        "-q",
+        "--assert=plain",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "networkx_calls",
+        "--calls=calls.json",
+    ]
     # One test has 500 random cases, which would take a minute. Those of its first seed stay.
     options += ["-k", "not use_bounds_on_off_consistency or -0]"]
     command = [sys.executable, "-m", "pytest", *options, "--pyargs", *modules]

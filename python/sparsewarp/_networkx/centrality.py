@@ -27,18 +27,18 @@ def per_other_node(G: Converted, counts: Floats) -> Scores:
     return G.by_node(counts * (1 / (len(G) - 1)))
 
 
-@algorithm(faster=Faster.ONCE_CONVERTED)
+@algorithm(faster=Faster.NEVER)
 def degree_centrality(G: Converted) -> Scores:
     sums = degrees(G.edges())
     return per_other_node(G, sums.incoming + sums.outgoing if G.edges().directed else sums.outgoing)
 
 
-@algorithm(faster=Faster.ONCE_CONVERTED)
+@algorithm(faster=Faster.NEVER)
 def in_degree_centrality(G: Converted) -> Scores:
     return per_other_node(G, degrees(G.edges()).incoming)
 
 
-@algorithm(faster=Faster.ONCE_CONVERTED)
+@algorithm(faster=Faster.NEVER)
 def out_degree_centrality(G: Converted) -> Scores:
     return per_other_node(G, degrees(G.edges()).outgoing)
 
@@ -49,7 +49,7 @@ def knows_reach(arguments: Arguments) -> str | None:
     return None
 
 
-@algorithm(knows_reach, narrowed_by=("u",))
+@algorithm(knows_reach, faster=Faster.UNLESS_TINY, narrowed_by=("u",))
 def closeness_centrality(G: Converted, u: Node | None, distance: Weight, wf_improved: bool) -> Any:
     if u is not None:
         found = search(G, G.lengths(distance, reverse=True), [u])
@@ -64,13 +64,13 @@ def closeness_centrality(G: Converted, u: Node | None, distance: Weight, wf_impr
     return G.by_node(scores)
 
 
-@algorithm(narrowed_by=("nbunch",))
+@algorithm(faster=Faster.UNLESS_TINY, narrowed_by=("nbunch",))
 def harmonic_centrality(G: Converted, nbunch: Any, distance: Weight) -> Scores:
     scores = G.by_node(run(sw.harmonic, G.lengths(distance).graph, weighted=True).scores)
     return {node: scores[node] or 0 for node in set(G.original.nbunch_iter(nbunch))}
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def betweenness_centrality(
     G: Converted, k: int | None, normalized: bool, weight: Weight, endpoints: bool, seed: Random
 ) -> Scores:
@@ -83,7 +83,7 @@ def betweenness_centrality(
     return scores
 
 
-@algorithm(simple)
+@algorithm(simple, faster=Faster.UNLESS_TINY)
 def edge_betweenness_centrality(
     G: Converted, k: int | None, normalized: bool, weight: Weight, seed: Random
 ) -> dict[tuple[Node, Node], float]:

@@ -10,7 +10,7 @@ import sparsewarp as sw
 
 from .centrality import degrees
 from .converted import Converted, Degenerate, Node, Weight, generate, run
-from .dispatch import Arguments, algorithm, simple, undirected
+from .dispatch import Arguments, Faster, algorithm, simple, undirected
 
 
 def seeks_modularity(arguments: Arguments) -> str | None:
@@ -18,14 +18,14 @@ def seeks_modularity(arguments: Arguments) -> str | None:
     return None if metric == "modularity" else f"the metric is {metric!r}, not 'modularity'"
 
 
-@algorithm(undirected)
+@algorithm(undirected, faster=Faster.UNLESS_TINY)
 def louvain_communities(
     G: Converted, weight: Weight, resolution: float, seed: Random
 ) -> list[set[Node]]:
     return by_modularity(sw.louvain, G, weight, resolution, seed)
 
 
-@algorithm(undirected, seeks_modularity)
+@algorithm(undirected, seeks_modularity, faster=Faster.UNLESS_TINY)
 def leiden_communities(
     G: Converted, weight: Weight, resolution: float, seed: Random, metric: str = "modularity"
 ) -> list[set[Node]]:

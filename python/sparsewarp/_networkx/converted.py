@@ -45,6 +45,12 @@ class Edges(Arcs):
         return sw.Graph(self.build("sum")) if self.multigraph else self.graph
 
     @cached_property
+    def undirected(self) -> sw.Graph:
+        if not self.directed:
+            return self.graph
+        return graph_of(self.vertex_count, self.tails, self.heads, directed=False)
+
+    @cached_property
     def lengths(self) -> Floats:
         return np.ones(len(self.heads)) if self.weights is None else self.weights
 

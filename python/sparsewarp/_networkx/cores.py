@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 import sparsewarp as sw
 
-from .converted import Converted, Degenerate, Indices, Node, graph_of, run
+from .converted import Converted, Degenerate, Indices, Node, run
 from .dispatch import algorithm
 
 
@@ -46,14 +46,9 @@ def cores_of(G: Converted) -> Indices:
     edges = G.edges()
     if edges.has_self_loop:
         raise Degenerate
-    graph = (
-        graph_of(len(G), edges.tails, edges.heads, directed=False)
-        if edges.directed
-        else edges.graph
-    )
-    if graph.merged_edges:
+    if edges.undirected.merged_edges:
         raise NotImplementedError("NetworkX counts two opposite edges as two neighbours")
-    return run(sw.cores, graph).cores
+    return run(sw.cores, edges.undirected).cores
 
 
 def subgraph(G: Converted, is_kept: NDArray[np.bool_]) -> Any:

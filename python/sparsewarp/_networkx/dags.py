@@ -11,12 +11,12 @@ import sparsewarp as sw
 from .. import _native
 from .._graphs.arcs import Positions
 from .converted import Converted, Degenerate, Edges, Indices, Node, Weight, generate, run
-from .dispatch import algorithm
+from .dispatch import Faster, algorithm
 from .distances import is_one_piece
 from .search import hops, search
 
 
-@algorithm()
+@algorithm(faster=Faster.ONCE_CONVERTED)
 def has_cycle(G: Converted) -> bool:
     if not G.original.is_directed():
         raise Degenerate
@@ -27,7 +27,7 @@ def has_cycle(G: Converted) -> bool:
     return False
 
 
-@algorithm()
+@algorithm(faster=Faster.ONCE_CONVERTED)
 def is_directed_acyclic_graph(G: Converted) -> bool:
     return not has_cycle(G)
 

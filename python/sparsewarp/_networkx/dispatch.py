@@ -23,14 +23,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 NETWORKX = tuple(map(int, re.findall(r"\d+", nx.__version__)[:2]))
 OLDEST_NETWORKX = (3, 6)
-FEWEST_NODES = 200
-"""On a smaller graph, most functions of NetworkX end before a conversion and a job could."""
+FEWEST_NODES = 100
+LARGE = 5000
+"""With fewer nodes and edges, one pass of NetworkX's ends before a conversion and a job could."""
 
 
 class Faster(Enum):
-    """When a function beats NetworkX's on a large graph."""
+    """When a function beats NetworkX's."""
 
-    ALWAYS = auto()
+    UNLESS_TINY = auto()
+    IF_LARGE = auto()
     ONCE_CONVERTED = auto()
     NEVER = auto()
 
@@ -97,11 +99,12 @@ class Algorithm:
 
     def reason_to_be_slower(self, args: Sequence[Any], kwargs: Arguments) -> str | None:
         arguments = self.bind(args, kwargs)
+        graph = arguments["G"]
         if self.faster is Faster.NEVER or any(arguments[n] is not None for n in self.narrowed_by):
             return "NetworkX may need only a small part of the graph"
-        if len(arguments["G"]) < FEWEST_NODES:
-            return f"the graph has fewer than {FEWEST_NODES} nodes"
-        if self.faster is Faster.ONCE_CONVERTED and not is_converted(arguments["G"]):
+        if len(graph) < FEWEST_NODES or not (self.faster is Faster.UNLESS_TINY or is_large(graph)):
+            return "the graph is small"
+        if self.faster is Faster.ONCE_CONVERTED and not is_converted(graph):
             return "converting the graph takes as long as NetworkX's answer"
         return None
 
@@ -110,7 +113,7 @@ ALGORITHMS: dict[str, Algorithm] = {}
 
 
 def algorithm(
-    *conditions: Condition, faster: Faster = Faster.ALWAYS, narrowed_by: tuple[str, ...] = ()
+    *conditions: Condition, faster: Faster = Faster.IF_LARGE, narrowed_by: tuple[str, ...] = ()
 ) -> Callable[[Function], Function]:
     """Registers NetworkX's function of the same name.
 
@@ -130,6 +133,10 @@ def undirected(arguments: Arguments) -> str | None:
 
 def simple(arguments: Arguments) -> str | None:
     return "the graph is a multigraph" if arguments["G"].is_multigraph() else None
+
+
+def is_large(graph: Any) -> bool:
+    return len(graph) >= LARGE or bool(len(graph) + graph.number_of_edges() >= LARGE)
 
 
 def same(value: object, default: object) -> bool:

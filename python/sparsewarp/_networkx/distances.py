@@ -10,48 +10,52 @@ import sparsewarp as sw
 
 from .._graphs.arcs import Floats
 from .converted import Converted, Degenerate, Edges, Node, Weight, run
-from .dispatch import algorithm
+from .dispatch import Faster, algorithm
 from .search import search
 from .trees import is_tree
 
+MOST_FOR_A_MATRIX = 2048
 METHODS = (None, "unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-warshall-numpy")
 
 
-@algorithm(narrowed_by=("v",))
+@algorithm(faster=Faster.UNLESS_TINY, narrowed_by=("v",))
 def eccentricity(G: Converted, v: Any, weight: Weight) -> Any:
     edges = G.lengths(weight)
-
-    def of(node: Node) -> Any:
-        farthest = search(G, edges, [node]).distances.max(keepdims=True)
-        if farthest[0] == math.inf:
+    nodes = [v] if v in G.original else list(G.original.nbunch_iter(v))
+    if v is None and len(G) <= MOST_FOR_A_MATRIX:
+        # Floyd-Warshall would add a path's weights in another order.
+        rows = run(sw.all_pairs, edges.graph, method="repeated").distances
+        farthest = rows.max(axis=1)
+        if np.isinf(farthest).any():
             raise Degenerate
-        return edges.python_numbers(farthest)[0] or 0
+    else:
+        farthest = np.array([farthest_from(G, edges, node) for node in nodes])
+    found = dict(zip(nodes, edges.python_numbers(farthest), strict=True))
+    return found[v] if v in G.original else found
 
-    return of(v) if v in G.original else {node: of(node) for node in G.original.nbunch_iter(v)}
 
-
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def diameter(G: Converted, weight: Weight) -> Any:
     return max(eccentricity(G, None, weight).values())
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def radius(G: Converted, weight: Weight) -> Any:
     return min(eccentricity(G, None, weight).values())
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def periphery(G: Converted, weight: Weight) -> list[Node]:
     return nodes_with(max, eccentricity(G, None, weight))
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def center(G: Converted, weight: Weight) -> list[Node]:
     leave_trees(G, weight)
     return nodes_with(min, eccentricity(G, None, weight))
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def barycenter(G: Converted, weight: Weight) -> list[Node]:
     leave_trees(G, weight)
     edges = G.lengths(weight, reverse=True)
@@ -62,7 +66,7 @@ def barycenter(G: Converted, weight: Weight) -> list[Node]:
     return nodes_with(min, G.by_node(summed_distances(edges)))
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def average_shortest_path_length(G: Converted, weight: Weight, method: str | None) -> float:
     edges = G.lengths(None if method == "unweighted" else weight)
     if method not in METHODS or len(G) == 1 or not is_one_piece(edges):
@@ -70,7 +74,7 @@ def average_shortest_path_length(G: Converted, weight: Weight, method: str | Non
     return float(summed_distances(edges).sum()) / (len(G) * (len(G) - 1))
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def wiener_index(G: Converted, weight: Weight) -> float:
     edges = G.lengths(weight)
     if not is_one_piece(edges):
@@ -79,7 +83,7 @@ def wiener_index(G: Converted, weight: Weight) -> float:
     return total if edges.directed else total / 2
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def harmonic_diameter(G: Converted, weight: Weight) -> float:
     total = summed_reciprocals(G.lengths(weight))
     if total == 0:
@@ -87,9 +91,16 @@ def harmonic_diameter(G: Converted, weight: Weight) -> float:
     return len(G) * (len(G) - 1) / total
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def global_efficiency(G: Converted) -> float:
     return summed_reciprocals(G.edges()) / (len(G) * (len(G) - 1)) if len(G) > 1 else 0
+
+
+def farthest_from(G: Converted, edges: Edges, node: Node) -> float:
+    farthest = float(search(G, edges, [node]).distances.max())
+    if farthest == math.inf:
+        raise Degenerate
+    return farthest
 
 
 def nodes_with(extreme: Callable[[Iterable[Any]], Any], values: dict[Node, Any]) -> list[Node]:

@@ -17,7 +17,7 @@ import sparsewarp as sw
 
 from .._graphs.arcs import Floats
 from .converted import Converted, Degenerate, Edges, Node, Weight, run
-from .dispatch import algorithm
+from .dispatch import Faster, algorithm
 from .search import Lengths, Paths, Search, from_each, search
 
 
@@ -62,7 +62,7 @@ def single_source_bellman_ford_path_length(G: Converted, source: Node, weight: W
     return bellman_ford(G, source, None, weight).lengths()
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def all_pairs_bellman_ford_path_length(
     G: Converted, weight: Weight
 ) -> Iterator[tuple[Node, Lengths]]:
@@ -79,7 +79,7 @@ def negative_edge_cycle(G: Converted, weight: Weight, heuristic: bool) -> bool:
     return False
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def johnson(G: Converted, weight: Weight) -> dict[Node, Paths]:
     edges = G.lengths(weight, negative=True)
     if edges.has_negative_weight:
@@ -98,7 +98,7 @@ def distance_matrix(edges: Edges) -> Floats:
         raise NotImplementedError("with a negative cycle, there are no distances") from None
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def floyd_warshall_numpy(G: Converted, nodelist: Sequence[Node] | None, weight: Weight) -> Floats:
     if nodelist is None:
         return distance_matrix(G.edges(weight))
@@ -108,7 +108,7 @@ def floyd_warshall_numpy(G: Converted, nodelist: Sequence[Node] | None, weight: 
     return distance_matrix(G.edges(weight))[np.ix_(order, order)]
 
 
-@algorithm()
+@algorithm(faster=Faster.UNLESS_TINY)
 def floyd_warshall(G: Converted, weight: Weight) -> dict[Node, Lengths]:
     edges = G.lengths(weight, negative=True)
     matrix = distance_matrix(edges)

@@ -14,7 +14,7 @@ import sparsewarp as sw
 
 from .centrality import Scores
 from .converted import Converted, Degenerate, Edges, Node, Weight, run
-from .dispatch import Arguments, Condition, algorithm
+from .dispatch import Arguments, Condition, Faster, algorithm
 from .distances import is_one_piece
 
 TOLERANCE = 1e-10
@@ -96,7 +96,7 @@ def hits(G: Converted, max_iter: int, tol: float) -> tuple[Scores, Scores]:
     return G.by_node(found.hubs), G.by_node(found.authorities)
 
 
-@algorithm(allows(100))
+@algorithm(allows(100), faster=Faster.UNLESS_TINY)
 def eigenvector_centrality(G: Converted, max_iter: int, tol: float, weight: Weight) -> Scores:
     check_iterations(max_iter)
     return G.by_node(limit_of(sw.eigenvector, G.edges(weight or None), tol).scores)
@@ -110,7 +110,7 @@ def eigenvector_centrality_numpy(G: Converted, weight: Weight, tol: float) -> Sc
     return G.by_node(limit_of(sw.eigenvector, edges, DIRECT_TOLERANCE).scores)
 
 
-@algorithm(has_one_beta, allows(1000))
+@algorithm(has_one_beta, allows(1000), faster=Faster.UNLESS_TINY)
 def katz_centrality(
     G: Converted,
     alpha: float,
@@ -130,7 +130,7 @@ def katz_centrality(
         raise nx.PowerIterationFailedConvergence(max_iter) from divergence
 
 
-@algorithm(has_one_beta)
+@algorithm(has_one_beta, faster=Faster.UNLESS_TINY)
 def katz_centrality_numpy(
     G: Converted, alpha: float, beta: float, normalized: bool, weight: Weight
 ) -> Scores:

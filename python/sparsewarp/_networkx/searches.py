@@ -11,7 +11,7 @@ import numpy as np
 
 import sparsewarp as sw
 
-from .converted import Converted, Node, generate, graph_of, run
+from .converted import Converted, Node, generate, run
 from .dispatch import Faster, algorithm
 from .search import hops, search
 
@@ -85,14 +85,9 @@ def has_path(G: Converted, source: Node, target: Node) -> bool:
     return bool(search(G, G.edges(), [source], target).distances[end] < math.inf)
 
 
-@algorithm(faster=Faster.ONCE_CONVERTED)
+@algorithm(faster=Faster.NEVER)
 def is_bipartite(G: Converted) -> bool:
     edges = G.edges()
-    graph = (
-        graph_of(len(G), edges.tails, edges.heads, directed=False)
-        if edges.directed
-        else edges.graph
-    )
-    roots = np.unique(run(sw.components, graph).labels)
-    sides = run(sw.bfs, graph, roots).levels % 2
+    roots = np.unique(run(sw.components, edges.undirected).labels)
+    sides = run(sw.bfs, edges.undirected, roots).levels % 2
     return bool((sides[edges.tails] != sides[edges.heads]).all())

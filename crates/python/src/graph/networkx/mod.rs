@@ -2,10 +2,10 @@
 
 pub mod ties;
 
+use graphalg::NONE;
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyMapping};
 
 use crate::arrays::Numpy;
 
@@ -23,8 +23,37 @@ enum Numbers {
     Other,
 }
 
+/// Each node's position. Small integers are in a table too, which unlike the dict fits the cache.
+struct Positions<'py> {
+    by_node: Bound<'py, PyDict>,
+    by_integer: Vec<u32>,
+}
+
+impl<'py> Positions<'py> {
+    fn new(by_node: Bound<'py, PyDict>) -> Self {
+        let mut by_integer = vec![NONE; 4 * by_node.len()];
+        for (node, position) in by_node.keys().iter().zip(0..) {
+            if let Some(cell) = integer(&node).and_then(|integer| by_integer.get_mut(integer)) {
+                *cell = position;
+            }
+        }
+        Self { by_node, by_integer }
+    }
+
+    fn of(&self, node: &Object) -> PyResult<u32> {
+        match integer(node).and_then(|integer| self.by_integer.get(integer)) {
+            Some(&position) if position != NONE => Ok(position),
+            _ => self.by_node.as_any().get_item(node)?.extract(),
+        }
+    }
+}
+
+fn integer(node: &Object) -> Option<usize> {
+    node.cast_exact::<PyInt>().ok()?.extract::<i64>().ok()?.try_into().ok()
+}
+
 struct Listing<'py> {
-    positions: Bound<'py, PyDict>,
+    positions: Positions<'py>,
     weight: Option<Object<'py>>,
     multigraph: bool,
     heads: Vec<u32>,
@@ -41,13 +70,13 @@ pub fn list_arcs<'py>(
     weight: Option<Object<'py>>,
     multigraph: bool,
 ) -> PyResult<Listed> {
-    let (py, nodes) = (rows.py(), positions.keys());
+    let (nodes, positions) = (positions.keys(), Positions::new(positions));
     let (heads, weights, numbers) = (Vec::new(), Vec::new(), Numbers::Absent);
     let mut listing = Listing { positions, weight, multigraph, heads, weights, numbers };
     let mut offsets = vec![0];
     for node in nodes {
-        py.check_signals()?;
-        listing.add_row(&node, &rows.get_item(&node)?)?;
+        rows.py().check_signals()?;
+        listing.add_row(&node, rows.get_item(&node)?.cast()?)?;
         offsets.push(listing.heads.len());
     }
 
@@ -62,22 +91,26 @@ pub fn list_arcs<'py>(
 }
 
 impl<'py> Listing<'py> {
-    fn add_row(&mut self, tail: &Object<'py>, row: &Object<'py>) -> PyResult<()> {
+    /// Nearly all the time goes on cache misses. They overlap when a row's keys or values are
+    /// fetched at once, and without a weight the edges' dicts are never touched.
+    fn add_row(&mut self, tail: &Object, row: &Bound<'py, PyMapping>) -> PyResult<()> {
+        let heads = row.keys()?;
         if self.weight.is_none() && !self.multigraph {
-            // Leaving the edges' dicts untouched saves a cache miss for each.
-            return row.try_iter()?.try_for_each(|head| self.add_head(&head?));
+            return heads.iter().try_for_each(|head| self.add_head(&head));
         }
-        for_each_item(row, |head, data| match self.multigraph {
-            true => for_each_item(data, |_key, data| self.add_arc(tail, head, data)),
-            false => self.add_arc(tail, head, data),
-        })
+        for (head, data) in heads.iter().zip(row.values()?) {
+            if self.multigraph {
+                let parallel = data.cast::<PyMapping>()?.values()?;
+                parallel.iter().try_for_each(|data| self.add_arc(tail, &head, &data))?;
+            } else {
+                self.add_arc(tail, &head, &data)?;
+            }
+        }
+        Ok(())
     }
 
-    fn add_head(&mut self, head: &Object<'py>) -> PyResult<()> {
-        let Some(position) = self.positions.get_item(head)? else {
-            return Err(PyValueError::new_err(format!("{head:?} has an edge, but is not a node")));
-        };
-        self.heads.push(position.extract()?);
+    fn add_head(&mut self, head: &Object) -> PyResult<()> {
+        self.heads.push(self.positions.of(head)?);
         Ok(())
     }
 
@@ -100,22 +133,9 @@ impl<'py> Listing<'py> {
     }
 }
 
-/// A view of a graph, or a graph with factories of its own, has other mappings than dicts.
-fn for_each_item<'py>(
-    mapping: &Object<'py>,
-    mut visit: impl FnMut(&Object<'py>, &Object<'py>) -> PyResult<()>,
-) -> PyResult<()> {
-    if let Ok(dict) = mapping.cast_exact::<PyDict>() {
-        return dict.iter().try_for_each(|(key, value)| visit(&key, &value));
-    }
-    mapping.call_method0(intern!(mapping.py(), "items"))?.try_iter()?.try_for_each(|item| {
-        let (key, value): (Object, Object) = item?.extract()?;
-        visit(&key, &value)
-    })
-}
-
 fn attribute<'py>(data: &Object<'py>, name: &Object<'py>) -> PyResult<Option<Object<'py>>> {
     match data.cast_exact::<PyDict>() {
+        Ok(dict) if dict.is_empty() => Ok(None),
         Ok(dict) => dict.get_item(name),
         Err(_) => data.contains(name)?.then(|| data.get_item(name)).transpose(),
     }
