@@ -31,6 +31,8 @@ mod _native {
     #[pymodule_export]
     use crate::graph::networkx::ties::{finishing_times, settle};
     #[pymodule_export]
+    use crate::graph::numbering::number_integers;
+    #[pymodule_export]
     use crate::graph::pagerank::{pagerank, personalized_pagerank, recommend};
     #[pymodule_export]
     use crate::graph::paths::{all_pairs, bfs, reach, route, shortest_paths};
