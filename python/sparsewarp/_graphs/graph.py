@@ -186,6 +186,7 @@ class Graph:
         """
         if not hasattr(graph, "adjacency"):
             raise TypeError(f"`graph` is a {type(graph).__name__}, but must be a NetworkX graph")
+        check_flags(drop_self_loops=drop_self_loops)
         arcs = Arcs.of(graph, {node: position for position, node in enumerate(graph)}, weight)
         return cls(arcs.build(duplicates, drop_self_loops), Ids.given(graph))
 

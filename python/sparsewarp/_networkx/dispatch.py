@@ -100,7 +100,9 @@ class Algorithm:
     def reason_to_be_slower(self, args: Sequence[Any], kwargs: Arguments) -> str | None:
         arguments = self.bind(args, kwargs)
         graph = arguments["G"]
-        if self.faster is Faster.NEVER or any(arguments[n] is not None for n in self.narrowed_by):
+        if self.faster is Faster.NEVER:
+            return "NetworkX does this with little work"
+        if any(arguments[n] is not None for n in self.narrowed_by):
             return "NetworkX may need only a small part of the graph"
         if len(graph) < FEWEST_NODES or not (self.faster is Faster.UNLESS_TINY or is_large(graph)):
             return "the graph is small"
