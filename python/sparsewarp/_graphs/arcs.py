@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _native
 
 Positions = NDArray[np.uint32]
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64]
 Numbers = Literal["whole", "float", "other"]
 
 

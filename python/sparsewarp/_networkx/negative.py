@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import networkx as nx
 import numpy as np
@@ -93,7 +93,7 @@ def johnson(G: Converted, weight: Weight) -> dict[Node, Paths]:
 
 def distance_matrix(edges: Edges) -> Floats:
     try:
-        return run(sw.all_pairs, edges.graph).distances
+        return cast(Floats, run(sw.all_pairs, edges.graph).distances)
     except sw.NegativeCycleError:
         raise NotImplementedError("with a negative cycle, there are no distances") from None
 

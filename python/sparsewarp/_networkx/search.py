@@ -140,7 +140,7 @@ def search(
     if cutoff is not None:
         distances = np.where(distances > cutoff, math.inf, distances)
         distances[starts] = 0
-    return Search(G, edges, starts, distances)
+    return Search(G, edges, starts, cast(Floats, distances))
 
 
 def hops(G: Converted, source: Node, limit: float | None = None, reverse: bool = False) -> Search:
