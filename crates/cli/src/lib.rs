@@ -78,16 +78,22 @@ enum Command {
     Apsp(graph::Apsp),
     /// Recover a sparse signal from linear measurements
     Recover(sensing::Recover),
+    /// Fit a sparse linear model to a table: the LASSO, the elastic net or groups
+    Regress(sensing::Regress),
     /// Shrink or drop the small values of an array
     Threshold(sensing::Threshold),
     /// Flatten the noise in a signal or a picture, by total variation
     Denoise(sensing::Denoise),
     /// Fill in the unknown cells of a matrix of low rank
     Complete(sensing::Complete),
+    /// Split a matrix into one of low rank and a sparse one, by robust PCA
+    Separate(sensing::Separate),
     /// Take compressed measurements of a picture
     Sense(sensing::Sense),
     /// Recover a picture from the measurements that `sense` took
     Reconstruct(sensing::Reconstruct),
+    /// Reconstruct an image from an undersampled MRI scan with several coils
+    Mri(sensing::Mri),
     /// Measure how sparse a signal must be for a solver to recover it
     Phase(sensing::Phase),
     /// Make seeded inputs
@@ -149,11 +155,14 @@ fn run(arguments: Vec<OsString>) -> anyhow::Result<Outcome> {
         Command::Similar(command) => command.run(&common),
         Command::Apsp(command) => command.run(&common),
         Command::Recover(command) => command.run(&common),
+        Command::Regress(command) => command.run(&common),
         Command::Threshold(command) => command.run(&common),
         Command::Denoise(command) => command.run(&common),
         Command::Complete(command) => command.run(&common),
+        Command::Separate(command) => command.run(&common),
         Command::Sense(command) => command.run(&common),
         Command::Reconstruct(command) => command.run(&common),
+        Command::Mri(command) => command.run(&common),
         Command::Phase(command) => command.run(&common),
         Command::Generate(command) => command.run(&common),
         Command::Devices => machine::devices(&common),

@@ -178,8 +178,6 @@ pub enum Structure<'a, T> {
     Unknown,
     Dense(Dense<'a, T>),
     Sparse(&'a SparseMatrix<T>),
-    /// One of those two, centred or weighted.
-    Columns(Columns<'a, T>),
     /// A complex operator that is made of a real one.
     Parts(Parts<'a, T>),
     /// AAᵀ = I.

@@ -3,13 +3,15 @@
 use num_complex::Complex;
 
 use super::layout::Layout;
-use super::{Array, Values};
+use super::{Array, Labels, Values};
 use crate::error::Result;
 use crate::limits::{append, check_memory, grow};
 use crate::table::{Delimiter, Fields, Options, Record, Remark, check_not_total, filled};
 use crate::text::{self, LineResult, Source, is_imaginary_alone, is_missing, quote};
 
-const EMPTY_ROW: Remark =
+/// A short name and its place in a list, with the room that the list keeps for growth.
+const BYTES_A_NAME: usize = 96;
+pub(super) const EMPTY_ROW: Remark =
     Remark { finding: "is passed over as a row of empty cells", advice: None };
 
 /// Values as they are read. The imaginary parts end at the last value that has one.
@@ -112,23 +114,38 @@ fn counts_note(line: usize, values: &[f64], columns: usize) -> Option<String> {
     })
 }
 
-pub(super) fn read(mut source: Source<'_>, options: &Options) -> Result<Array> {
-    let layout = Layout::of(&mut source, options)?;
+pub(super) fn read(
+    mut source: Source<'_>,
+    options: &Options,
+    labels: Option<&mut Labels>,
+) -> Result<Array> {
+    let layout = Layout::of(&mut source, options, labels.is_some())?;
     let parse = |piece: &str, record: &mut Record| {
-        let mut values = Parts::default();
+        let (mut values, mut names) = (Parts::default(), Vec::new());
         layout.body.for_each_row(piece, record, |fields, record| {
             if filled(fields).is_empty() && !(options.has_holes && fields.len() >= layout.width) {
                 record.add(EMPTY_ROW, "");
                 return Ok(());
             }
+            let name = |&column: &usize| fields.get(column).map_or("", |name| name).to_owned();
+            names.extend(layout.label_columns.iter().map(name));
             layout
                 .read_row(fields, options.has_holes, &mut values)
                 .map_err(|fault| explained(fields, fault))
         })?;
-        Ok(values)
+        Ok((values, names))
     };
-    let mut parts = Parts::default();
-    let remarks = layout.body.read(source, parse, |piece| parts.append(piece))?;
+    let (mut parts, mut cells) = (Parts::default(), Vec::new());
+    let remarks = layout.body.read(source, parse, |(piece, names)| {
+        if cells.capacity() - cells.len() < names.len() {
+            check_memory(cells.len() * BYTES_A_NAME, "the rest of the labels")?;
+        }
+        cells.extend(names);
+        parts.append(piece)
+    })?;
+    if let Some(labels) = labels {
+        *labels = Labels { header: layout.names, places: layout.label_columns, cells };
+    }
     let values = &parts.real;
 
     let (mut columns, mut notes) = (layout.columns.len(), layout.notes);

@@ -1,6 +1,7 @@
 //! The entries. A new job is a file here, and its name in this one.
 
 mod all_pairs;
+mod alternating;
 mod amp;
 mod betweenness;
 mod bfs;
@@ -17,12 +18,15 @@ mod fourier;
 mod iht;
 mod lasso;
 mod leiden;
+mod mri;
 mod order;
 mod pagerank;
 mod personalized;
 mod products;
 mod pursuits;
 mod reach;
+mod regression;
+mod robust_pca;
 mod routes;
 mod shortest_paths;
 mod similarity;
@@ -83,8 +87,12 @@ pub static ENTRIES: &[Entry] = &[
     pursuits::ENTRY,
     vamp::ENTRY,
     lasso::ENTRY,
+    regression::ENTRY,
     complex::ENTRY,
     total_variation::ENTRY,
+    mri::ENTRY,
     completion::ENTRY,
+    alternating::ENTRY,
+    robust_pca::ENTRY,
     espirit::ENTRY,
 ];
