@@ -53,7 +53,7 @@ class Arcs:
         return np.flatnonzero(self.tails <= self.heads)
 
     def build(self, duplicates: str, drop_self_loops: bool = False) -> _native.Graph:
-        tails, heads = self.tails[self.edges], self.heads[self.edges]
-        weights = None if self.weights is None else self.weights[self.edges]
+        tails, heads = self.tails.take(self.edges), self.heads.take(self.edges)
+        weights = None if self.weights is None else self.weights.take(self.edges)
         building = (self.directed, duplicates, drop_self_loops)
         return _native.Graph.from_edges(self.vertex_count, tails, heads, weights, building)
