@@ -3,8 +3,6 @@
 import copy
 import pickle
 import re
-import subprocess
-import sys
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -15,10 +13,10 @@ import pytest
 from networkx_calls import counting
 
 import sparsewarp as sw
+from _sparsewarp_backend_info import FUNCTIONS
 from sparsewarp._networkx import backend
 from sparsewarp._networkx.communities import seeks_modularity
 from sparsewarp._networkx.dispatch import ALGORITHMS
-from sparsewarp_backend_info import FUNCTIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 
@@ -28,18 +26,19 @@ def triangle(*weights: object, kind: Any = nx.Graph) -> Any:
     return kind([(*ends, {"weight": weight}) for ends, weight in edges])
 
 
-def test_the_manual_and_the_entry_point_list_every_function() -> None:
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
+def test_the_manual_and_the_entry_point_list_every_function(root: Path) -> None:
+    manual = (root / "docs/python.md").read_text("utf-8")
     table = manual.partition("| Area | Functions |")[2].partition("\n\n")[0]
     assert sorted(re.findall(r"`(\w+)`", table)) == FUNCTIONS.split() == sorted(ALGORITHMS)
     assert f"{len(ALGORITHMS)} functions" in manual
 
 
-def test_networkx_imports_without_the_package() -> None:
-    script = """import sys, networkx
-assert "sparsewarp" in networkx.pagerank.backends
-assert not {"sparsewarp", "numpy"} & sys.modules.keys()"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+def test_networkx_imports_without_the_package(python: Any) -> None:
+    printed = python("""
+        import sys, networkx
+        print("sparsewarp" in networkx.hits.backends, {"sparsewarp", "numpy"} & set(sys.modules))
+    """)
+    assert printed == "True set()\n"
 
 
 class Complement(nx.Graph):  # type: ignore[misc]

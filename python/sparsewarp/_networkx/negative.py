@@ -116,9 +116,8 @@ def floyd_warshall(G: Converted, weight: Weight) -> dict[Node, Lengths]:
     rows: dict[Node, Lengths] = {
         node: defaultdict(lambda: math.inf, {node: 0}) for node in G.positions
     }
-    for tail, head in zip(
-        G.at(edges.tails[edges.edges]), G.at(edges.heads[edges.edges]), strict=True
-    ):
+    tails, heads = G.at(edges.tails[edges.edges]), G.at(edges.heads[edges.edges])
+    for tail, head in zip(tails, heads, strict=True):
         rows[tail][head] = None
         if not edges.directed:
             rows[head][tail] = None
