@@ -5,7 +5,7 @@ use compressed_sensing::generate::{gaussian_matrix, random_positions};
 use compressed_sensing::{Subsampled, Vamp};
 
 use crate::costs::{Cost, Profile, Row};
-use crate::inputs::problems::{Gaussian, STOPPED_EARLY, SolveBatch, converged, solver_check};
+use crate::inputs::problems::{Gaussian, STOPPED_EARLY, converged, solver_check};
 use crate::inputs::recoveries::{Noisy, long_check, noisy_check, reported};
 use crate::inputs::signals::values;
 use crate::inputs::stopping::stopping_check;
@@ -22,11 +22,6 @@ pub(super) const ENTRY: Entry = Entry {
 };
 
 fn checks_in<T: Precision>() -> Vec<Check> {
-    let with_noise: SolveBatch<T> = |device, matrix, batch| {
-        // The CPU may settle between a GPU's looks, by a step that `f64` would show.
-        let tolerance = if size_of::<T>() == 4 { 1e-4 } else { 1e-10 };
-        Vamp::default().tolerance(tolerance).max_iterations(33).run_batch(device, matrix, batch)
-    };
     let small = || Ok(gaussian_matrix::<T>(40, 300, 0.0, 1)?);
     vec![
         solver_check::<T>("vamp", STOPPED_EARLY, 1, |device, matrix, batch| {
@@ -39,8 +34,28 @@ fn checks_in<T: Precision>() -> Vec<Check> {
         // So few entries are thresholded that their share is capped, which magnifies rounding.
         batch_check::<T>("vamp nearly square", 10.0 * STOPPED_EARLY, [299, 300], 2),
         // A tall matrix shows its noise at the first look. The rest is in the solve with noise.
-        noisy_check::<T>("vamp with noise", STOPPED_EARLY, [40, 24, 2, 2], with_noise),
-        noisy_check::<T>("vamp long with noise", STOPPED_EARLY, [400, 260, 2, 1], with_noise),
+        noisy_check::<T>(
+            "vamp with noise",
+            STOPPED_EARLY,
+            [40, 24, 2, 2],
+            |device, matrix, batch| {
+                // The CPU may settle between a GPU's looks, by a step that `f64` would show.
+                let tolerance = if size_of::<T>() == 4 { 1e-4 } else { 1e-10 };
+                Vamp::default()
+                    .tolerance(tolerance)
+                    .max_iterations(33)
+                    .run_batch(device, matrix, batch)
+            },
+        ),
+        // One signal settles before the other.
+        noisy_check::<T>(
+            "vamp settling",
+            1e-3 / T::epsilon().widen(),
+            [40, 24, 2, 2],
+            |device, matrix, batch| {
+                Vamp::default().tolerance(1e-4).max_iterations(33).run_batch(device, matrix, batch)
+            },
+        ),
         // So much damping makes it settle while the residual is large, and so its step decides.
         stopping_check::<T, _>("vamp stopping", 5e-3, small, |device, matrix, tolerance| {
             let vamp = Vamp::default().damping(0.9997).tolerance(tolerance).max_iterations(2);
