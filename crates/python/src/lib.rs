@@ -31,6 +31,10 @@ mod _native {
     #[pymodule_export]
     use crate::graph::generate::{generate_grid, generate_kronecker, generate_weights};
     #[pymodule_export]
+    use crate::graph::networkx::list_arcs;
+    #[pymodule_export]
+    use crate::graph::networkx::ties::{finishing_times, settle};
+    #[pymodule_export]
     use crate::graph::numbering::number_integers;
     #[pymodule_export]
     use crate::graph::pagerank::{pagerank, personalized_pagerank, recommend};
