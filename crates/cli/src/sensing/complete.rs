@@ -49,7 +49,7 @@ pub struct Complete {
     #[arg(long, group = "noisy")]
     cv: bool,
     /// Chooses the cells that are held out [default: 0]
-    #[arg(long, value_name = "S", requires = "cv")]
+    #[arg(long, value_name = "S", requires = "cv", conflicts_with_all = ["rank", "lambda"])]
     seed: Option<u64>,
     /// Whether CSV output keeps M's header and its columns of labels [default: with --rank, --lambda or --cv]
     #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true, conflicts_with = "triplets")]
@@ -194,7 +194,7 @@ impl Complete {
                 "note: an array has no ids: rows and columns are in order of first appearance",
             );
         }
-        tell_of_gaps(&mut session, &found);
+        tell_of_gaps(&mut session, &found, self.predict.is_some());
         self.advise(session.common, &found, entries.len());
         session.record("rank", found.rank());
         let mut summary = session.record_stop(found.stop, found.iterations, found.residual);

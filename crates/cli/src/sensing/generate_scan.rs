@@ -11,6 +11,9 @@ use crate::complex_files::{ArrayKind, ComplexOutput};
 use crate::files::OutputPath;
 use crate::session::{Common, Outcome, Session};
 
+/// Those of the calibration region, which is always taken.
+const CENTRE_SAMPLES: usize = 24 * 24;
+
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct PhantomScan {
@@ -58,6 +61,9 @@ impl PhantomScan {
         };
         let (mut taken, mut samples) = (room_for(pixels)?, room_for(exact.len())?);
         taken.extend((0..pixels).filter(is_taken));
+        if taken.len() <= CENTRE_SAMPLES && taken.len() < pixels {
+            common.say("note: only the centre is sampled, so no detail can be recovered: raise --size or lower --acceleration");
+        }
         samples.extend_from_slice(exact);
         self.add_noise(&mut samples, &taken)?;
 

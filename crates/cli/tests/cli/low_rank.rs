@@ -170,6 +170,15 @@ fn ratings_are_predicted() {
 }
 
 #[test]
+fn an_id_whose_values_are_all_missing_gets_no_prediction() {
+    let folder =
+        Folder::with(&[("r.csv", "a,x,1\na,y,2\nb,x,2\nc,x,NA\n"), ("p.csv", "a,y\nc,y\n")]);
+    let run = folder.run("complete r.csv --triplets --rank 1 --predict p.csv");
+    assert!(run.stdout.ends_with("c,y,NaN\n"), "{run:?}");
+    folder.run("complete r.csv --triplets --rank 1 --seed 3").ends(2, "--seed");
+}
+
+#[test]
 fn both_parts_keep_their_labels() {
     let row = |i: usize| format!("r{i},{}\n", if i == 2 { "1,1,9,1,1,1" } else { "1,1,1,1,1,1" });
     let table = format!("name,a,b,c,d,e,f\n{}", String::from_iter((0..8).map(row)));

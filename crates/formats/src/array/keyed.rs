@@ -49,12 +49,19 @@ fn read_rows(
     Ok((dialect, rows))
 }
 
-/// Above values in order, a header is a word that does not come again.
+/// Before values in order, a header is a word above numbers, or one that says what they are.
 fn in_order(mut values: Vec<Cell>, count: usize, dialect: Dialect) -> Result<Vec<Cell>> {
-    if values.len() == count + 1
-        && dialect.number(&values[0].1).is_err()
-        && values[1..].iter().all(|cell| cell.1 != values[0].1)
-    {
+    let is_number = |cell: &Cell| dialect.number(&cell.1).is_ok();
+    if values.len() == count + 1 && !is_number(&values[0]) {
+        let word = values[0].1.to_lowercase();
+        let is_header = ["group", "groups", "label", "labels"].contains(&&word[..])
+            || values[1..].iter().all(is_number);
+        if !is_header {
+            let (first, found) = (quote(&values[0].1), count + 1);
+            return Err(Error::Invalid(format!(
+                "there are {found} values, but {count} are needed; if {first} is a header, remove it"
+            )));
+        }
         values.remove(0);
     }
     let found = values.len();

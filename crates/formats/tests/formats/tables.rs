@@ -141,6 +141,9 @@ fn a_list_goes_by_order_or_by_name() {
     for text in ["u\nv\nu", "group\nu\nv\nu", "b c,v\na,u\n7,u"] {
         assert_eq!(reader.read_labels_for(text.as_bytes(), &names).unwrap(), ["u", "v", "u"]);
     }
+    for text in ["t,u,v,u", "t\nu\nv\nu"] {
+        assert_fails(reader.read_labels_for(text.as_bytes(), &names), "if `t` is a header");
+    }
     for (text, complaint) in [
         ("", "there are 0 values, but 3 are needed"),
         ("1\n2\n3\n4", "there are 4 values"),

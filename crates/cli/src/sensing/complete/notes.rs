@@ -28,12 +28,12 @@ impl Complete {
     }
 }
 
-/// Says what the entries could not settle.
-pub fn tell_of_gaps<T: Real>(session: &mut Session<'_>, found: &LowRank<T>) {
+/// Says what the entries could not settle. Predictions have a warning of their own.
+pub fn tell_of_gaps<T: Real>(session: &mut Session<'_>, found: &LowRank<T>, is_predicting: bool) {
     for (kind, lines) in [("rows", &found.unobserved_rows), ("columns", &found.unobserved_columns)]
     {
         session.record(&format!("unobserved_{kind}"), &lines[..]);
-        if !lines.is_empty() {
+        if !lines.is_empty() && !is_predicting {
             let (count, first) = (lines.len(), &lines[..lines.len().min(LINES_NAMED)]);
             session.common.say(format_args!("warning: {kind} with no observation are given as 0: {count}, starting with {first:?}, counting from 0"));
         }

@@ -63,7 +63,7 @@ impl<T: Real> Named<'_, T> {
         write_table(results, &COLUMNS, lines)
     }
 
-    /// Writes the pairs in their own order. One with a new id is NaN.
+    /// Writes the pairs in their own order. One with an id that has no values is NaN.
     pub fn write_pairs(
         &self,
         session: &Session<'_>,
@@ -73,7 +73,13 @@ impl<T: Real> Named<'_, T> {
         let rows = positions(&pairs.row_ids, &self.known.row_ids)?;
         let columns = positions(&pairs.column_ids, &self.known.column_ids)?;
         let ids = |&(i, j, _): &(usize, usize, f64)| (&pairs.row_ids[i], &pairs.column_ids[j]);
-        let place = |&(i, j, _): &(usize, usize, f64)| rows[i].zip(columns[j]);
+        let observed = |line: Option<usize>, empty: &[usize]| {
+            line.filter(|line| empty.binary_search(line).is_err())
+        };
+        let place = |&(i, j, _): &(usize, usize, f64)| {
+            observed(rows[i], &self.found.unobserved_rows)
+                .zip(observed(columns[j], &self.found.unobserved_columns))
+        };
 
         // Above ids that are words, a header shows only by naming nothing that is known.
         let mut wanted = &pairs.entries[..];
