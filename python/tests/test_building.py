@@ -1,6 +1,8 @@
 """Graphs from arrays, SciPy and pandas."""
 
 import datetime
+import enum
+import ipaddress
 
 import numpy as np
 import pandas as pd
@@ -94,6 +96,16 @@ def test_arrays_of_text_and_of_times_keep_their_values():
     assert sw.Graph.from_edges(np.array(["b"]), np.array(["a"])).ids.tolist() == ["b", "a"]
     days = pd.Series(pd.to_datetime(["2020-01-02", "2020-01-01"]))
     assert list(sw.Graph.from_edges(days[:1], days[1:]).ids) == list(days)
+
+
+@pytest.mark.parametrize(
+    "whole", [enum.Flag("Access", "READ WRITE")(3), ipaddress.ip_network("10.0.0.0/31"), range(2)]
+)
+def test_an_id_that_can_be_iterated_is_one_vertex(whole):
+    first, second = whole
+    graph = sw.Graph.from_edges([whole, first], [first, second])
+    assert sw.bfs(graph, whole).levels.tolist() == [0, 1, 2]
+    assert sw.bfs(graph, iter(whole)).levels.tolist() == [-1, 0, 0]
 
 
 def test_given_ids_set_the_order_and_add_vertices():

@@ -162,10 +162,16 @@ class Ids:
             raise self._unknown(error.args[0]) from None
 
     def one_or_more(self, name: str, vertices: OneOrMore) -> Positions:
-        """Strings, tuples and frozen sets can be ids, so each stands for one vertex."""
+        """A string, a tuple, a frozen set or any of the graph's ids stands for one vertex."""
+        if self._is_id(vertices):
+            return self.positions(name, [cast(Hashable, vertices)])
         if isinstance(vertices, str | bytes | tuple | frozenset) or not np.iterable(vertices):
             vertices = [vertices.item() if isinstance(vertices, np.ndarray) else vertices]
         return self.positions(name, vertices)
+
+    def _is_id(self, value: object) -> bool:
+        is_possible = self.array.dtype == object and isinstance(value, Hashable)
+        return is_possible and value in self._position_of
 
     def _search(self, wanted: IdArray) -> Positions:
         if wanted.dtype == object:
