@@ -286,6 +286,7 @@ def test_errors_name_vertices_by_id():
         (lambda: sw.pagerank(ARCS, weighted="km"), TypeError, "`weighted` is 'km'"),
         (lambda: sw.pagerank(ARCS, personalize={A: 1, B: -1}), ValueError, f"gives {B} -1"),
         (lambda: sw.pagerank(ARCS, personalize=[]), ValueError, "some vertex a share"),
+        (lambda: sw.pagerank(ARCS, personalize=[A, B, A]), ValueError, "shares as a dict"),
         (lambda: sw.modularity(ARCS, {A: 1}), KeyError, f"no label for {B}"),
         (lambda: sw.katz(ARCS, 5), ValueError, "alpha"),
         (lambda: sw.all_pairs(ARCS, method="fast"), ValueError, "`method` is 'fast'"),

@@ -67,6 +67,11 @@ def _seeds(graph: Graph, personalize: Any) -> tuple[Positions, NDArray[np.float6
     else:
         vertices = ids_of(graph).one_or_more("personalize", personalize)
         shares = np.ones(len(vertices))
+        # A vector of shares, such as [0, 1, 0], would pass for integer ids.
+        if len(np.unique(vertices)) < len(vertices):
+            raise ValueError(
+                "`personalize` lists ids, but repeats one: give shares as a dict or a Series by id"
+            )
     if not shares.any():
         raise ValueError("`personalize` must give some vertex a share")
     return vertices, shares
@@ -92,7 +97,7 @@ def pagerank(
     damping
         The chance of following an edge rather than teleporting: from 0 to below 1.
     personalize
-        Teleport only to these: an id, a list of ids, or a dict or Series of shares by id.
+        Teleport only to these: an id, a list of distinct ids, or a dict or Series of shares by id.
     weighted
         Share a vertex's rank in proportion to its edges' weights, rather than equally.
     tolerance
