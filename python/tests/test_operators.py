@@ -142,6 +142,11 @@ def test_a_matrix_keeps_its_upload(form):
     assert max(uploads[1:]) < A.nbytes / 4 < A.nbytes < uploads[0]
 
 
+def test_a_vector_on_the_left_gives_a_vector():
+    for matrix, vector in (A, Y), (A * (1 + 2j), Y * (3 - 1j)):
+        assert_allclose(vector @ Matrix(matrix), vector @ matrix)
+
+
 def test_scipy_takes_our_operators():
     shortest = np.linalg.pinv(A) @ Y
     for operator in Matrix(A), Matrix(A).to_scipy("cpu"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,9 +38,9 @@ OperatorLike: TypeAlias = ArrayLike | Sparse | Linear
 class Operator:
     """A linear map from signals to measurements. Make one of its subclasses.
 
-    It keeps what it uploads to a GPU until it is deleted, and pickles without that. SciPy takes it
-    wherever it takes a `LinearOperator`. ``A @ x`` is a product with an array, and ``A @ B`` with
-    an operator on the right is their `Composed`.
+    It keeps what it uploads to a GPU until it is deleted, and pickles without that. SciPy's solvers
+    take it as it is; `to_scipy` gives a `LinearOperator`'s transposes and sums. ``A @ x`` and
+    ``y @ A`` are products with vectors, and ``A @ B`` with an operator is their `Composed`.
     """
 
     shape: tuple[int, int]
@@ -124,8 +124,12 @@ class Operator:
         is_operator = hasattr(other, "matvec") or is_sparse(other)
         return Composed(self, other) if is_operator else self.matvec(other)
 
-    def __rmatmul__(self, other: OperatorLike) -> "Composed":
-        return Composed(other, self)
+    def __rmatmul__(self, other: OperatorLike) -> Any:
+        """A vector gives a vector, and a matrix or an operator gives a `Composed`."""
+        if hasattr(other, "matvec") or is_sparse(other):
+            return Composed(other, self)
+        given = numbers("y", cast(ArrayLike, other), 1, 2)
+        return self.rmatvec(given.conj()).conj() if given.ndim == 1 else Composed(given, self)
 
     def __repr__(self) -> str:
         return f"<sparsewarp.operators.{type(self).__name__} of {self.shape[0]}×{self.shape[1]}>"
