@@ -304,3 +304,9 @@ def test_errors_name_vertices_by_id():
 def test_bad_options_are_refused_with_the_cause(job, error, message):
     with pytest.raises(error, match=message):
         job()
+
+
+def test_weights_that_overflow_are_no_lack_of_memory():
+    graph = sw.Graph.from_edges([0, 0], [1, 2], [1e308, 1e308])
+    with pytest.raises(ValueError, match="f64 can hold"):
+        sw.degrees(graph, weighted=True)

@@ -59,6 +59,28 @@ def test_ctrl_c_does_not_wait_for_a_job_that_is_stuck(python):
     assert python(code) == "interrupted\n"
 
 
+@pytest.mark.parametrize("job", ["sw.read_graph(Busy())", "sw.htp(Busy(), [1, 2], 1)"])
+def test_ctrl_c_in_code_that_a_job_calls_leaves_nothing_running(python, job):
+    code = f"""
+        import os, signal, time, sparsewarp as sw
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.alarm(100)
+        sw.set_threads(1)
+        class Busy:
+            shape = 2, 4
+            def read(self, _):
+                os.kill(os.getpid(), signal.SIGINT)
+                while True:
+                    time.sleep(0.001)
+            matvec = rmatvec = read
+        try:
+            {job}
+        except KeyboardInterrupt:
+            print(sw.soft_threshold(3, 1))
+    """
+    assert python(code) == "2.0\n"
+
+
 def test_code_that_a_job_calls_may_run_a_job(python):
     code = f"""{GRID}
         sw.set_threads(1)

@@ -1,16 +1,17 @@
 //! Runs a job for Python. Everything that may use rayon or a device must go through here.
 //!
 //! The job runs on the [process's](Process) pool. The calling thread waits without the GIL, and
-//! wakes now and then to handle signals and pass on progress, which only it may do.
+//! wakes to handle signals, pass on progress and run the job's [errands](Caller). No other thread
+//! calls Python: one that did so as the interpreter ended would abort the process.
 
 use std::any::Any;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ptx_launch::{Device, Progress};
 use pyo3::prelude::*;
@@ -28,6 +29,33 @@ const GRACE: Duration = Duration::from_millis(400);
 type Found = Box<dyn Any + Send>;
 type Work = Box<dyn FnOnce(&Job) -> Result<Found> + Send>;
 
+enum Message {
+    Errand(Box<dyn FnOnce(Python<'_>) + Send>),
+    Ended(Result<Found>),
+}
+
+/// The way to the thread that waits for a job.
+#[derive(Clone)]
+pub struct Caller(Sender<Message>);
+
+impl Caller {
+    /// Runs Python code there. It gives `None` once the job is cancelled.
+    pub fn ask<R: Send + 'static>(
+        &self,
+        errand: impl FnOnce(Python<'_>) -> R + Send + 'static,
+    ) -> Option<R> {
+        let (sender, receiver) = mpsc::channel();
+        self.0.send(Message::Errand(Box::new(move |py| _ = sender.send(errand(py))))).ok()?;
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(1)) {
+                // The errand may have started a job that needs this thread.
+                Err(RecvTimeoutError::Timeout) => _ = rayon::yield_now(),
+                answer => return answer.ok(),
+            }
+        }
+    }
+}
+
 /// What a job and its caller tell each other.
 #[derive(Default)]
 struct Mailbox {
@@ -38,6 +66,7 @@ struct Mailbox {
 /// What running work is given.
 pub struct Job {
     pub device: Device,
+    pub caller: Caller,
     mailbox: Arc<Mailbox>,
 }
 
@@ -98,35 +127,38 @@ impl Call<'_> {
         let Process { pool, devices, .. } = Process::current(self.py)?;
         let (mailbox, (sender, mut receiver)) = (Arc::<Mailbox>::default(), mpsc::channel());
         let (name, shared) = (self.device.clone(), Arc::clone(&mailbox));
-        let task = move || {
-            let attempt = || work(&Job { device: devices.get(&name)?, mailbox: shared });
-            let outcome = catch_unwind(AssertUnwindSafe(attempt));
+        pool.spawn(move || {
+            let caller = Caller(sender.clone());
+            let attempt = || work(&Job { device: devices.get(&name)?, caller, mailbox: shared });
+            let outcome = catch_unwind(AssertUnwindSafe(attempt))
+                .unwrap_or_else(|panic| Err(Failure::of_panic(&*panic)));
             // Nobody listens for a job that was left to end alone.
-            _ = sender.send(outcome.unwrap_or_else(|panic| Err(Failure::of_panic(&*panic))));
-        };
-        match rayon::current_thread_index() {
-            // Python code that a job has called. It must not wait for a thread that it occupies.
-            Some(_) => self.py.detach(task),
-            None => pool.spawn(task),
-        }
+            _ = sender.send(Message::Ended(outcome));
+        });
+        let mut attended = Instant::now();
         loop {
-            if let Some(outcome) = self.wait(&mut receiver, TICK) {
-                let found = outcome?;
-                return self.attend(&mailbox).map(|()| found);
+            match self.wait(&mut receiver, TICK) {
+                Some(Message::Ended(outcome)) => {
+                    let found = outcome?;
+                    return self.attend(&mailbox).map(|()| found);
+                }
+                Some(Message::Errand(errand)) => errand(self.py),
+                None => {}
             }
+            if attended.elapsed() < TICK {
+                continue;
+            }
+            attended = Instant::now();
             if let Err(interruption) = self.attend(&mailbox) {
                 mailbox.is_cancelled.store(true, Relaxed);
-                self.wait(&mut receiver, GRACE);
+                // Dropping an errand refuses it.
+                while let Some(Message::Errand(_)) = self.wait(&mut receiver, GRACE) {}
                 return Err(interruption);
             }
         }
     }
 
-    fn wait(
-        &self,
-        receiver: &mut Receiver<Result<Found>>,
-        most: Duration,
-    ) -> Option<Result<Found>> {
+    fn wait(&self, receiver: &mut Receiver<Message>, most: Duration) -> Option<Message> {
         self.py.detach(move || receiver.recv_timeout(most).ok())
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader, Read};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use formats::{GraphFile, GraphFormat, GraphReader};
 use ptx_launch::Observer;
@@ -10,7 +11,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use super::{Building, Graph};
 use crate::arrays::Numpy;
-use crate::call::Call;
+use crate::call::{Call, Caller, Job};
 use crate::failure::Result;
 use crate::options::choose;
 
@@ -64,7 +65,8 @@ impl Layout {
 
 /// A file behind a Python function that gives up to so many of its bytes. It reports the bytes read.
 struct PythonFile {
-    read: Py<PyAny>,
+    read: Arc<Py<PyAny>>,
+    caller: Caller,
     size: Option<usize>,
     done: usize,
     observer: Observer,
@@ -73,8 +75,9 @@ struct PythonFile {
 }
 
 impl PythonFile {
-    fn new(read: Py<PyAny>, size: Option<usize>, observer: Observer) -> Self {
-        Self { read, size, done: 0, observer, raised: None }
+    fn new(read: Py<PyAny>, size: Option<usize>, job: &Job) -> Self {
+        let (caller, observer) = (job.caller.clone(), Observer::new(job.observer()));
+        Self { read: Arc::new(read), caller, size, done: 0, observer, raised: None }
     }
 
     fn parse<T>(
@@ -94,14 +97,16 @@ impl Read for PythonFile {
         if self.observer.report(self.done, self.size, None).is_break() {
             return Err(io::Error::other("cancelled"));
         }
-        let piece = Python::attach(|py| -> PyResult<usize> {
-            let bytes: PyBackedBytes = self.read.call1(py, (buffer.len(),))?.extract(py)?;
-            Ok((&*bytes).read(buffer)?)
+        let (read, most) = (Arc::clone(&self.read), buffer.len());
+        let piece = self.caller.ask(move |py| -> PyResult<PyBackedBytes> {
+            let bytes: PyBackedBytes = read.call1(py, (most,))?.extract(py)?;
+            Ok(bytes)
         });
-        let len = piece.map_err(|raised| {
+        let bytes = piece.ok_or_else(|| io::Error::other("cancelled"))?.map_err(|raised| {
             self.raised = Some(raised);
             io::Error::other("the file object failed")
         })?;
+        let len = (&*bytes).read(buffer)?;
         self.done += len;
         Ok(len)
     }
@@ -144,7 +149,7 @@ pub fn read_graph(
 ) -> PyResult<(Graph, Ids, Vec<String>)> {
     let mut reader = layout.reader()?.builder(building.0);
     call.run(move |job| {
-        let open = |read, size| PythonFile::new(read, size, Observer::new(job.observer()));
+        let open = |read, size| PythonFile::new(read, size, job);
         if let Some(read) = read_vertices {
             reader = open(read, None).parse(|file| reader.vertex_file(file))?;
         }

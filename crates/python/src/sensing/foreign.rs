@@ -1,6 +1,6 @@
 //! An operator whose products are Python functions.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use compressed_sensing::complex::{self, Complex};
 use compressed_sensing::{Error, Operator, Real};
@@ -16,8 +16,8 @@ use crate::process::STACK_BYTES;
 
 pub struct Functions {
     pub shape: (usize, usize),
-    pub forward: Py<PyAny>,
-    pub adjoint: Py<PyAny>,
+    pub forward: Arc<Py<PyAny>>,
+    pub adjoint: Arc<Py<PyAny>>,
     pub column_norms: Option<Vec<f64>>,
 }
 
@@ -28,9 +28,8 @@ pub struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    /// Work that `calls_python` gets a single thread, since few Python operators are thread-safe.
-    /// A lock would not do: an operator that runs a job of ours could wait for a thread that
-    /// waits for the lock.
+    /// Work that `calls_python` gets a thread of its own, so that the pool's are free for any job
+    /// that the operator runs.
     pub fn during<R: Send>(
         job: &'a Job,
         calls_python: bool,
@@ -46,31 +45,32 @@ impl<'a> Calls<'a> {
         calls.raised.into_inner().map_or(found, |error| Err(error.into()))
     }
 
-    fn product<E: Element + Copy>(
+    fn product<E: Element + Copy + 'static>(
         &self,
-        function: &Py<PyAny>,
+        function: &Arc<Py<PyAny>>,
         input: &[E],
         output: &mut [E],
     ) -> Result<(), Error> {
         if self.job.is_cancelled() || self.raised.get().is_some() {
             return Err(Error::Cancelled);
         }
-        let attempt = |py: Python<'_>| {
+        let (function, input, expected) = (Arc::clone(function), input.to_vec(), output.len());
+        let attempt = move |py: Python<'_>| -> PyResult<Array<E>> {
             let product: Array<E> =
-                function.bind(py).call1((PyArray1::from_slice(py, input),))?.extract()?;
-            if product.len() != output.len() {
-                let (len, expected) = (product.len(), output.len());
+                function.bind(py).call1((PyArray1::from_vec(py, input),))?.extract()?;
+            if product.len() != expected {
+                let len = product.len();
                 let complaint = format!("the operator gave {len} values instead of {expected}");
                 return Err(PyValueError::new_err(complaint));
             }
-            output.copy_from_slice(&product);
-            Ok(())
+            Ok(product)
         };
-        // A job that was left to end alone may outlive the interpreter.
-        Python::try_attach(attempt).ok_or(Error::Cancelled)?.map_err(|error| {
+        let product = self.job.caller.ask(attempt).ok_or(Error::Cancelled)?.map_err(|error| {
             _ = self.raised.set(error);
             Error::Cancelled
-        })
+        })?;
+        output.copy_from_slice(&product);
+        Ok(())
     }
 }
 

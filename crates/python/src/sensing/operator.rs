@@ -156,6 +156,7 @@ impl Operator {
         is_complex: bool,
     ) -> Self {
         let column_norms = column_norms.map(|norms| norms.to_vec());
+        let (forward, adjoint) = (Arc::new(forward), Arc::new(adjoint));
         let node = if is_complex { Node::ComplexFunctions } else { Node::RealFunctions };
         Self::new(shape, node(Functions { shape, forward, adjoint, column_norms }))
     }
