@@ -60,7 +60,13 @@ def test_the_exit_status_comes_through():
 
 def test_ctrl_c_ends_the_command_and_leaves_no_file(root, tmp_path):
     line = ["pagerank", root / "samples/karate.txt", "--iterations", str(10**15), "-o", "out.csv"]
-    with subprocess.Popen(PROGRAM + line, stderr=subprocess.PIPE, cwd=tmp_path) as running:
+
+    def heed_ctrl_c():
+        """A shell's background jobs inherit it as ignored."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    options = {"stderr": subprocess.PIPE, "cwd": tmp_path, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen(PROGRAM + line, **options) as running:
         try:
             assert b"34 vertices" in running.stderr.readline()
             running.send_signal(signal.SIGINT)
