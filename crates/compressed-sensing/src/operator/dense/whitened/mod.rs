@@ -7,6 +7,7 @@
 mod cholesky;
 mod spectral;
 
+use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use ptx_launch::Real;
@@ -38,6 +39,9 @@ pub(crate) struct Whitened<T> {
     mixer: Mixer,
     spectral: OnceLock<Spectral<T>>,
 }
+
+// The lock would also ask for `T: UnwindSafe`, which users of `DenseMatrix` need not give.
+impl<T: RefUnwindSafe> RefUnwindSafe for Whitened<T> {}
 
 /// F, in a form that can be inverted accurately.
 #[derive(Debug)]
