@@ -10,6 +10,7 @@ import numpy as np
 import skglm
 from scipy import sparse
 from sklearn import linear_model, model_selection
+from threadpoolctl import threadpool_limits
 
 from contest import Array, Job
 from library import Library
@@ -111,7 +112,10 @@ def cross_validation(options: Options, kind: str) -> Job:
     def scikit_learn(data: Table, tolerance: float) -> Array:
         model = linear_model.LassoCV(
             alphas=ALPHAS, cv=FOLDS, tol=tolerance, max_iter=100_000, n_jobs=options.threads
-        ).fit(data.design, data.target)
+        )
+        # Its folds already take a thread each.
+        with threadpool_limits(1):
+            model.fit(data.design, data.target)
         return np.concatenate([model.mse_path_.mean(axis=1), model.coef_])
 
     runs: dict[str, Callable[[Table, float], Array]] = {
