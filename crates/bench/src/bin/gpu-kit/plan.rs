@@ -22,7 +22,9 @@ pub const MAIN_WORKLOADS: [&str; 6] = [
 const MACHINE: [&str; 5] = ["bandwidth", "bus", "latency", "arithmetic", "startup"];
 const HUGE: [&str; 2] = ["huge correlate", "huge fw_inner"];
 
-const PARITY_SECONDS: u64 = 120;
+/// A rehearsal's parity takes minutes on a slow processor.
+const PARITY_SECONDS: u64 = 360;
+const SANITIZER_SECONDS: u64 = 120;
 const MEASUREMENT_SECONDS: u64 = 90;
 
 fn measurement(name: &str) -> Step {
@@ -38,13 +40,13 @@ struct Parity<'a> {
 }
 
 impl Parity<'_> {
-    fn step(&self, name: &str, mut command: Command) -> Step {
+    fn step(&self, name: &str, seconds: u64, mut command: Command) -> Step {
         command.args(["parity", "--quiet", "--device", self.device]);
-        Step::new(name, PARITY_SECONDS, Action::Run(command))
+        Step::new(name, seconds, Action::Run(command))
     }
 
     fn plain(&self) -> Step {
-        self.step("parity", Command::new(self.folder.join("sparsewarp")))
+        self.step("parity", PARITY_SECONDS, Command::new(self.folder.join("sparsewarp")))
     }
 
     fn sanitized(&self, tool: &str) -> Step {
@@ -53,7 +55,7 @@ impl Parity<'_> {
             Err(reason) => return Step::new(tool, 0, Action::Skip(reason)),
         };
         command.args(["--tool", tool, "--error-exitcode", "9"]).arg(self.folder.join("sparsewarp"));
-        self.step(tool, command)
+        self.step(tool, SANITIZER_SECONDS, command)
     }
 }
 
