@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# A call shorter than this depends on warm caches, so each turn has an untimed call and then several.
+# A call shorter than this is repeated several times in a turn.
 SHORT_SECONDS = 0.3
 SHORT_CALLS = 3
-# A contender sits out the remaining turns once its timed calls have taken this long.
+# A contender sits out any turn that would take its timed calls past this.
 BUDGET_SECONDS = 8.0
+# A peer that takes longer than this to build its input has only one first call.
+REBUILD_SECONDS = 1.5
 # Thread pools spin for a while after a call, which would slow whoever comes next.
 PAUSE_SECONDS = 0.15
 
@@ -76,16 +78,21 @@ class Result:
     contender: Contender
     setting: float = math.nan
     build_seconds: float | None = None
-    first_seconds: float = math.nan
-    seconds: list[float] = field(default_factory=list)
+    first_calls: list[float] = field(default_factory=list)
+    repeated_calls: list[float] = field(default_factory=list)
     error: float | None = None
     passed: bool = True
     peak_bytes: int | None = None
 
     @property
-    def median(self) -> float:
-        """The time of a repeated call, unless only a first call fitted the budget."""
-        return statistics.median(self.seconds or [self.first_seconds])
+    def first(self) -> float:
+        """The time of a call on an input that has just been built."""
+        return statistics.median(self.first_calls)
+
+    @property
+    def repeated(self) -> float:
+        """The time of a later call, unless only a first call fitted the budget."""
+        return statistics.median(self.repeated_calls or self.first_calls)
 
 
 def difference(found: Array, expected: Array) -> float:
@@ -116,13 +123,19 @@ def cheapest_setting(contender: Contender, job: Job) -> float:
 
 def take_turn(result: Result) -> None:
     """Adds to a contender's timings, if its budget allows."""
-    if result.first_seconds + sum(result.seconds) > BUDGET_SECONDS:
+    contender = result.contender
+    spent = sum(result.first_calls) + sum(result.repeated_calls)
+    if spent + 2 * result.repeated > BUDGET_SECONDS:
         return
     time.sleep(PAUSE_SECONDS)
-    if result.median < SHORT_SECONDS:
-        result.seconds += result.contender.call(result.setting, 1 + SHORT_CALLS)[1:]
-    else:
-        result.seconds += result.contender.call(result.setting, 1)
+    is_rebuilt = contender.is_ours or (result.build_seconds or 0) < REBUILD_SECONDS
+    if is_rebuilt:
+        contender.close()
+        contender.open()
+    repeats = SHORT_CALLS if result.repeated < SHORT_SECONDS else 1
+    first, *repeated = contender.call(result.setting, 1 + repeats)
+    result.first_calls += [first] if is_rebuilt else []
+    result.repeated_calls += repeated
 
 
 def hold(job: Job, turns: int) -> list[Result]:
@@ -133,7 +146,7 @@ def hold(job: Job, turns: int) -> list[Result]:
             time.sleep(PAUSE_SECONDS)
             result.build_seconds = result.contender.open()
             opened.callback(result.contender.close)
-            [result.first_seconds] = result.contender.call(result.setting, 1)
+            result.first_calls += result.contender.call(result.setting, 1)
         for _ in range(turns):
             for result in results:
                 take_turn(result)

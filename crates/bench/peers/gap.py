@@ -57,6 +57,7 @@ class Gap(Contender):
     def __init__(self, folder: Path, program: Program, graph: GraphInput) -> None:
         self.folder, self.program, self.graph = folder, program, graph
         self.policy, self.delta, self.output = "active", 1, ""
+        self.is_tuned = program.name == "tc"
 
     def binary_graph(self) -> Path:
         """The graph in GAP's own format, which loads at once."""
@@ -70,8 +71,9 @@ class Gap(Contender):
         return self.graph.file("gap.wsg" if weighted else "gap.sg", convert)
 
     def open(self) -> None:
-        if self.program.name == "tc":
+        if self.is_tuned:
             return
+        self.is_tuned = True
         if self.program.name == "sssp":
             self.delta = min(DELTAS, key=lambda delta: self.best_of_two(delta, "active"))
             self.name = f"GAP, delta {self.delta}"
