@@ -84,3 +84,4 @@ def jobs(options: Options) -> Iterator[tuple[str, Callable[[], Job]]]:
             yield f"{kind}/{job}", partial(graph_job, options, kind, graph, job)
     for precision in ("f32", "f64"):
         yield f"dense/floyd-warshall-{precision}", partial(floyd_warshall_job, options, precision)
+    yield "memory/read-gigabyte", lambda: Job([Ours(options.program, "read-gigabyte", {})])

@@ -105,6 +105,7 @@ pub(crate) fn gaussian_values<T: Real>(rows: usize, columns: usize, seed: u64) -
 }
 
 /// The matrix (G + `mean`) / √`rows`, where G has independent standard normal entries.
+#[inline(never)]
 pub fn gaussian_matrix<T: Real>(
     rows: usize,
     columns: usize,

@@ -13,7 +13,12 @@ use crate::{
 };
 
 fn operator<T: Real, A: Operator<T>>() {
-    black_box(&[A::apply as *const (), A::apply_adjoint as *const (), A::on_gpu as *const ()]);
+    black_box(&[
+        A::apply as *const (),
+        A::apply_adjoint as *const (),
+        A::on_gpu as *const (),
+        A::column_norms as *const (),
+    ]);
 }
 
 fn in_precision<T: Real>() {
@@ -37,6 +42,16 @@ fn in_precision<T: Real>() {
         TvDenoise::run::<T> as *const (),
         TvRecover::solve::<T> as *const (),
         Vamp::solve::<T> as *const (),
+    ]);
+    black_box(&[
+        crate::back_project::<T> as *const (),
+        crate::generate::gaussian_matrix::<T> as *const (),
+        crate::hard_threshold::<T> as *const (),
+        Htp::run::<T> as *const (),
+        crate::keep_largest::<T> as *const (),
+        crate::measure::<T> as *const (),
+        crate::soft_threshold::<T> as *const (),
+        SparseMatrix::<T>::from_csr::<usize> as *const (),
     ]);
     black_box(&[
         complex::DenseMatrix::<T>::from_rows as *const (),

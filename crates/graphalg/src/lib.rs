@@ -50,6 +50,7 @@ mod memory;
 mod order;
 mod pagerank;
 mod part;
+mod precompiled;
 mod primitives;
 mod progress;
 mod reach;
@@ -82,6 +83,8 @@ pub use pagerank::{
 };
 #[doc(hidden)]
 pub use part::Part;
+#[doc(hidden)]
+pub use precompiled::precompiled;
 pub use reach::{Reach, Reached, csr_spmv_bool, csr_spmv_bool_ptx};
 pub use shortest_paths::{PathTree, Route, ShortestPaths, dijkstra_relax, dijkstra_relax_ptx};
 pub use similarity::Similarity;

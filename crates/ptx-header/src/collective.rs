@@ -15,6 +15,7 @@ impl<'k, T: Number> Val<'k, T> {
         self.exchange("idx", lane.into_val(self.k), WARP - 1)
     }
 
+    #[inline(never)]
     fn exchange(self, mode: &str, operand: Val<'k, u32>, last_lane: u32) -> Self {
         self.k.require(WARP_SYNC);
         let word = |word: Val<'k, u32>| {
@@ -44,7 +45,7 @@ impl Emitter {
     /// A bit for each lane of the warp where `condition` holds. The whole warp must take part.
     pub fn ballot(&self, condition: Val<'_, bool>) -> Val<'_, u32> {
         self.require(WARP_SYNC);
-        self.compute("vote.sync.ballot.b32", &[&condition, &ALL_LANES])
+        self.compute(format_args!("vote.sync.ballot.b32"), &[&condition, &ALL_LANES])
     }
 
     /// Runs `body` on the whole warp, once for each lane where `condition` holds, lowest first.
@@ -78,6 +79,7 @@ impl Emitter {
     }
 
     /// The sum of `value` over this lane and the lower ones. The whole warp must take part.
+    #[inline(never)]
     pub fn warp_scan<'k, T: Number>(&'k self, value: Val<'k, T>) -> Val<'k, T> {
         let lane = self.lane();
         [1, 2, 4, 8, 16].into_iter().fold(value, |sum, distance| {
@@ -87,6 +89,7 @@ impl Emitter {
     }
 
     /// Gives every thread the value held by the last lane of each warp.
+    #[inline(never)]
     fn gather_warps<'k, T: Number>(&'k self, value: Val<'k, T>) -> Vec<Val<'k, T>> {
         let warps = self.block.threads() / WARP;
         let slots = self.shared::<T>(warps);
@@ -110,12 +113,14 @@ impl Emitter {
     }
 
     /// The sum of `value` over the block. Every thread must take part.
+    #[inline(never)]
     pub fn block_sum<'k, T: Number>(&'k self, value: Val<'k, T>) -> Val<'k, T> {
         self.block_reduce(value, |a, b| a + b)
     }
 
     /// The sum of `value` over this thread and the lower ones, then the sum over the whole block.
     /// Every thread must take part.
+    #[inline(never)]
     pub fn block_scan<'k, T: Number>(&'k self, value: Val<'k, T>) -> (Val<'k, T>, Val<'k, T>) {
         let (own_warp, within_warp) = (self.thread() / WARP, self.warp_scan(value));
         let warps = self.gather_warps(within_warp);
@@ -129,6 +134,7 @@ impl Emitter {
 
     /// The least `value` in the block, and the lowest `index` among the threads that hold it.
     /// NaN never wins; if all are NaN, the index is `u32::MAX`. Every thread must take part.
+    #[inline(never)]
     pub fn block_argmin<'k, T: Number>(
         &'k self,
         value: Val<'k, T>,

@@ -15,6 +15,7 @@ impl<'k, T: Scalar> Var<'k, T> {
     }
 
     /// Replaces the value.
+    #[inline(never)]
     pub fn set(self, value: impl IntoVal<'k, T>) {
         let value = value.into_val(self.0.k);
         // ptxas splits an untyped 64-bit move into halves, which it then fails to remove.
@@ -27,30 +28,47 @@ impl<'k, T: Scalar> Var<'k, T> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Label(u32);
+
+/// A loop over a range, while its body is being written.
+struct Counting<'k> {
+    counter: Var<'k, u32>,
+    index: Val<'k, u32>,
+    end: Val<'k, u32>,
+    top: Label,
+    after: Label,
+}
+
 impl Emitter {
     /// A new variable.
+    #[inline(never)]
     pub fn var<'k, T: Scalar>(&'k self, initial: impl IntoVal<'k, T>) -> Var<'k, T> {
         let variable = Var(self.register());
         variable.set(initial);
         variable
     }
 
-    fn new_label(&self) -> String {
+    fn new_label(&self) -> Label {
         let labels = &mut self.draft.borrow_mut().labels;
         *labels += 1;
-        format!("$L{labels}")
+        Label(*labels)
     }
 
-    fn place(&self, label: &str) {
-        writeln!(self.draft.borrow_mut().body, "{label}:").expect("a string takes any text");
+    fn place(&self, Label(label): Label) {
+        writeln!(self.draft.borrow_mut().body, "$L{label}:").expect("a string takes any text");
+    }
+
+    fn branch(&self, negation: &str, condition: Val<'_, bool>, Label(label): Label) {
+        self.line(format_args!("@{negation}{condition} bra $L{label}"));
     }
 
     /// Runs `body` in the threads where `condition` holds.
     pub fn when(&self, condition: Val<'_, bool>, body: impl FnOnce()) {
         let end = self.new_label();
-        self.line(format_args!("@!{condition} bra {end}"));
+        self.branch("!", condition, end);
         body();
-        self.place(&end);
+        self.place(end);
     }
 
     /// Ends the threads where `condition` holds. They must not be needed at a later barrier or
@@ -62,9 +80,8 @@ impl Emitter {
     /// Runs `body`, and again for as long as it returns true.
     pub fn repeat<'k>(&'k self, body: impl FnOnce() -> Val<'k, bool>) {
         let top = self.new_label();
-        self.place(&top);
-        let again = body();
-        self.line(format_args!("@{again} bra {top}"));
+        self.place(top);
+        self.branch("", body(), top);
     }
 
     /// Runs `body` for as long as `condition` holds, which may be never.
@@ -85,15 +102,23 @@ impl Emitter {
         step: impl IntoVal<'k, u32>,
         body: impl FnOnce(Val<'k, u32>),
     ) {
-        let (counter, end) = (self.var(start), end.into_val(self));
-        self.when(counter.0.lt(end), || {
-            self.repeat(|| {
-                let i = counter.get();
-                body(i);
-                counter.set(i + step);
-                (end - i).gt(step)
-            });
-        });
+        let counting = self.open_range(start.into_val(self), end.into_val(self));
+        body(counting.index);
+        self.close_range(counting, step.into_val(self));
+    }
+
+    fn open_range<'k>(&'k self, start: Val<'k, u32>, end: Val<'k, u32>) -> Counting<'k> {
+        let (counter, after, top) = (self.var(start), self.new_label(), self.new_label());
+        self.branch("!", counter.0.lt(end), after);
+        self.place(top);
+        Counting { counter, index: counter.get(), end, top, after }
+    }
+
+    fn close_range<'k>(&'k self, counting: Counting<'k>, step: Val<'k, u32>) {
+        let Counting { counter, index, end, top, after } = counting;
+        counter.set(index + step);
+        self.branch("", (end - index).gt(step), top);
+        self.place(after);
     }
 
     /// Shares the indices below `end` among all threads of a one-dimensional grid of any size.

@@ -1,4 +1,7 @@
 //! The state of a kernel being written: its lines, registers, parameters and thread indices.
+//!
+//! Whatever writes an instruction is `#[inline(never)]`, here and in the other modules. Hundreds of
+//! kernels call it, and a copy at each call would add a minute to the build.
 
 use std::cell::RefCell;
 use std::fmt::{self, Write};
@@ -65,6 +68,7 @@ pub struct Emitter {
 }
 
 impl Emitter {
+    #[inline(never)]
     pub(crate) fn line(&self, text: fmt::Arguments<'_>) {
         writeln!(self.draft.borrow_mut().body, "\t{text};").expect("a string takes any text");
     }
@@ -74,6 +78,7 @@ impl Emitter {
         *needs = Some(version).max(*needs);
     }
 
+    #[inline(never)]
     pub(crate) fn register<T: Scalar>(&self) -> Val<'_, T> {
         let count = &mut self.draft.borrow_mut().registers[T::CLASS];
         *count += 1;
@@ -81,9 +86,10 @@ impl Emitter {
     }
 
     /// Emits `opcode result, sources` into a fresh register.
+    #[inline(never)]
     pub(crate) fn compute<T: Scalar>(
         &self,
-        opcode: impl fmt::Display,
+        opcode: fmt::Arguments<'_>,
         sources: &[&dyn fmt::Display],
     ) -> Val<'_, T> {
         let result = self.register();
@@ -96,19 +102,21 @@ impl Emitter {
     pub fn constant<T: Scalar>(&self, value: T) -> Val<'_, T> {
         match T::RAW {
             // A guard must be a register.
-            "pred" => self.compute("mov.pred", &[&value.bits()]),
+            "pred" => self.compute(format_args!("mov.pred"), &[&value.bits()]),
             _ => Val::immediate(self, value.bits()),
         }
     }
 
     /// Declares the next parameter and loads it.
+    #[inline(never)]
     pub fn param<T: Number>(&self, name: &str) -> Val<'_, T> {
         self.draft.borrow_mut().parameters.push((name.to_owned(), T::TYPE));
         self.compute(format_args!("ld.param.{}", T::RAW), &[&format_args!("[{name}]")])
     }
 
+    #[inline(never)]
     fn special(&self, name: &str) -> Val<'_, u32> {
-        self.compute("mov.u32", &[&name])
+        self.compute(format_args!("mov.u32"), &[&name])
     }
 
     /// The block that this kernel is written for.

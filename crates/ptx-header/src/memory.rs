@@ -58,16 +58,18 @@ pub struct Ptr<'k, T, Access = Writable> {
 
 impl Emitter {
     /// Declares the next parameter as a pointer to global memory.
+    #[inline(never)]
     pub fn pointer_param<T: Number>(&self, name: &str) -> Ptr<'_, T> {
         let generic = self.param::<u64>(name);
-        Ptr::new(self.compute("cvta.to.global.u64", &[&generic]), "global")
+        Ptr::new(self.compute(format_args!("cvta.to.global.u64"), &[&generic]), "global")
     }
 
     /// Declares an array of `len` elements that each block shares, aligned for vector access.
+    #[inline(never)]
     pub fn shared<T: Number>(&self, len: u32) -> Ptr<'_, T> {
         let index = self.draft.borrow().shared.len();
         self.draft.borrow_mut().shared.push(len.saturating_mul(size_of::<T>() as u32));
-        Ptr::new(self.compute("mov.u64", &[&format_args!("shared{index}")]), "shared")
+        Ptr::new(self.compute(format_args!("mov.u64"), &[&format_args!("shared{index}")]), "shared")
     }
 }
 
@@ -81,18 +83,20 @@ impl<'k, T: Number, Access: Copy> Ptr<'k, T, Access> {
     }
 
     /// The array that starts at `index`.
+    #[inline(never)]
     pub fn at(mut self, index: impl Into<Index<'k>>) -> Self {
         let size = size_of::<T>() as u64;
         match index.into().0 {
             Position::Fixed(i) => self.offset += u64::from(i) * size,
             Position::Narrow(i) => {
-                self.base = i.k.compute("mad.wide.u32", &[&i, &size, &self.base])
+                self.base = i.k.compute(format_args!("mad.wide.u32"), &[&i, &size, &self.base])
             }
             Position::Wide(i) => self.base = i.mul_add(size, self.base),
         }
         self
     }
 
+    #[inline(never)]
     fn address(self, index: impl Into<Index<'k>>) -> String {
         let Self { base, offset, .. } = self.at(index);
         match i32::try_from(offset) {
@@ -103,12 +107,14 @@ impl<'k, T: Number, Access: Copy> Ptr<'k, T, Access> {
     }
 
     /// The element at `index`.
+    #[inline(never)]
     pub fn load(self, index: impl Into<Index<'k>>) -> Val<'k, T> {
         let opcode = format_args!("ld.{}{}.{}", self.space, self.cache, T::RAW);
         self.base.k.compute(opcode, &[&self.address(index)])
     }
 
     /// The element at `index` where `condition` holds. Elsewhere, `otherwise`, with no access.
+    #[inline(never)]
     pub fn load_if(
         self,
         condition: Val<'k, bool>,
@@ -124,6 +130,7 @@ impl<'k, T: Number, Access: Copy> Ptr<'k, T, Access> {
     }
 
     /// The [`VECTOR`](Self::VECTOR) elements from `index`, which must lie on a 16-byte boundary.
+    #[inline(never)]
     pub fn load_vector(self, index: impl Into<Index<'k>>) -> Vec<Val<'k, T>> {
         let Self { base, space, cache, .. } = self;
         let address = self.address(index);
@@ -172,6 +179,7 @@ impl<'k, T: Number> Ptr<'k, T> {
         self.store_with("", index, value);
     }
 
+    #[inline(never)]
     fn store_with(self, order: &str, index: impl Into<Index<'k>>, value: impl IntoVal<'k, T>) {
         let k = self.base.k;
         let (address, value) = (self.address(index), value.into_val(k));
@@ -182,6 +190,7 @@ impl<'k, T: Number> Ptr<'k, T> {
     ///
     /// # Panics
     /// Unless there are [`VECTOR`](Self::VECTOR) values.
+    #[inline(never)]
     pub fn store_vector(self, index: impl Into<Index<'k>>, values: &[Val<'k, T>]) {
         assert_eq!(values.len(), Self::VECTOR as usize, "the values must fill one vector");
         let opcode = format_args!("st.{}.v{}.{}", self.space, Self::VECTOR, T::RAW);
@@ -194,6 +203,7 @@ impl<'k, T: Number> Ptr<'k, T> {
     }
 
     /// A load that may race with relaxed stores and atomics.
+    #[inline(never)]
     pub fn load_relaxed(self, index: impl Into<Index<'k>>) -> Val<'k, T> {
         let opcode = format_args!("ld{}.{}.{}", self.relaxed(), self.space, T::RAW);
         self.base.k.compute(opcode, &[&self.address(index)])
@@ -204,6 +214,7 @@ impl<'k, T: Number> Ptr<'k, T> {
         self.store_with(self.relaxed(), index, value);
     }
 
+    #[inline(never)]
     fn atomic(
         self,
         operation: &str,
@@ -243,6 +254,7 @@ impl<'k, T: Integer> Ptr<'k, T> {
 
 impl<'k, T: Float> Ptr<'k, T> {
     /// Lowers the element to `value` atomically. Neither may be NaN.
+    #[inline(never)]
     pub fn atomic_min(self, index: impl Into<Index<'k>>, value: Val<'k, T>) {
         // PTX has no float minimum. Positive floats order like signed integers, and negative
         // ones in reverse like unsigned integers.

@@ -78,10 +78,12 @@ impl<'k, T: Scalar> Val<'k, T> {
         Val { k: self.k, source: self.source, ty: PhantomData }
     }
 
+    #[inline(never)]
     fn unary<R: Scalar>(self, opcode: &str, ty: &str) -> Val<'k, R> {
         self.k.compute(format_args!("{opcode}.{ty}"), &[&self])
     }
 
+    #[inline(never)]
     fn binary<R: Scalar>(self, opcode: &str, ty: &str, other: impl IntoVal<'k, T>) -> Val<'k, R> {
         self.k.compute(format_args!("{opcode}.{ty}"), &[&self, &other.into_val(self.k)])
     }
@@ -89,6 +91,7 @@ impl<'k, T: Scalar> Val<'k, T> {
 
 impl<'k> Val<'k, bool> {
     /// `yes` where this holds, else `no`.
+    #[inline(never)]
     pub fn select<T: Number>(
         self,
         yes: impl IntoVal<'k, T>,
@@ -100,6 +103,7 @@ impl<'k> Val<'k, bool> {
 }
 
 impl<'k, T: Number> Val<'k, T> {
+    #[inline(never)]
     fn arithmetic(self, opcode: &str, other: impl IntoVal<'k, T>) -> Self {
         self.binary(&format!("{opcode}{}", T::ROUND), T::TYPE, other)
     }
@@ -145,6 +149,7 @@ impl<'k, T: Number> Val<'k, T> {
     }
 
     /// `self * factor + addend`, rounded once.
+    #[inline(never)]
     pub fn mul_add(self, factor: impl IntoVal<'k, T>, addend: impl IntoVal<'k, T>) -> Self {
         let opcode = if is_float::<T>() { "fma.rn" } else { "mad.lo" };
         let (factor, addend) = (factor.into_val(self.k), addend.into_val(self.k));
@@ -152,6 +157,7 @@ impl<'k, T: Number> Val<'k, T> {
     }
 
     /// Converts as Rust's `as` does, except that NaN need not become 0.
+    #[inline(never)]
     pub fn cast<U: Number>(self) -> Val<'k, U> {
         let rounding = match (is_float::<T>(), is_float::<U>()) {
             _ if T::TYPE == U::TYPE => return self.reinterpret(),
@@ -210,7 +216,7 @@ impl<'k> Val<'k, u32> {
 impl<'k> Val<'k, u64> {
     /// The value with these low and high halves.
     pub fn from_halves(low: Val<'k, u32>, high: Val<'k, u32>) -> Self {
-        low.k.compute("mov.b64", &[&format_args!("{{{low}, {high}}}")])
+        low.k.compute(format_args!("mov.b64"), &[&format_args!("{{{low}, {high}}}")])
     }
 
     /// The low and the high half.
@@ -226,6 +232,7 @@ fn power_of_two<T: Number>(divisor: Val<'_, T>) -> Option<u64> {
     divisor.as_constant().filter(|bits| !is_float::<T>() && bits.is_power_of_two())
 }
 
+#[inline(never)]
 fn shift<'k, T: Number>(
     value: Val<'k, T>,
     opcode: &str,
@@ -235,6 +242,7 @@ fn shift<'k, T: Number>(
     value.k.compute(format_args!("{opcode}.{ty}"), &[&value, &by.into_val(value.k)])
 }
 
+#[inline(never)]
 fn divide<'k, T: Number>(a: Val<'k, T>, b: Val<'k, T>) -> Val<'k, T> {
     match power_of_two(b) {
         Some(power) => shift(a, "shr", T::TYPE, power.ilog2()),
@@ -242,6 +250,7 @@ fn divide<'k, T: Number>(a: Val<'k, T>, b: Val<'k, T>) -> Val<'k, T> {
     }
 }
 
+#[inline(never)]
 fn remainder<'k, T: Integer>(a: Val<'k, T>, b: Val<'k, T>) -> Val<'k, T> {
     match power_of_two(b) {
         Some(power) => a & Val::immediate(a.k, power - 1),

@@ -22,6 +22,7 @@ pub struct Buffer<T> {
 }
 
 impl<T: Element> Buffer<T> {
+    #[inline(never)]
     pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Self, Error> {
         let bytes = len.saturating_mul(size_of::<T>());
         if bytes == 0 {
@@ -41,6 +42,7 @@ impl<T: Element> Buffer<T> {
         Ok(buffer)
     }
 
+    #[inline(never)]
     pub(crate) fn from_slice(gpu: &Gpu, values: &[T]) -> Result<Self, Error> {
         let mut buffer = Self::new(gpu, values.len())?;
         buffer.write(values)?;
@@ -58,6 +60,7 @@ impl<T: Element> Buffer<T> {
     }
 
     /// Sets every byte: 0 gives zeros, and 0xFF gives the largest integer.
+    #[inline(never)]
     pub fn fill_bytes(&mut self, byte: u8) -> Result<(), Error> {
         if self.is_empty() {
             return Ok(());
@@ -68,12 +71,14 @@ impl<T: Element> Buffer<T> {
     }
 
     /// Overwrites the first `values.len()` elements, after the work queued so far.
+    #[inline(never)]
     pub fn write(&mut self, values: &[T]) -> Result<(), Error> {
         let copy = |start, piece: &mut [T]| piece.copy_from_slice(&values[start..][..piece.len()]);
         transfer::write_with(self, values.len(), copy).map(drop)
     }
 
     /// Queues a copy of `other`, which must have the same length and be on the same GPU.
+    #[inline(never)]
     pub fn copy_from(&mut self, other: &Self) -> Result<(), Error> {
         if self.gpu != other.gpu {
             return Err(Error::ForeignBuffer("a copy".to_owned()));
@@ -91,6 +96,7 @@ impl<T: Element> Buffer<T> {
     }
 
     /// Waits for queued work, and copies the contents to the host.
+    #[inline(never)]
     pub fn download(&self) -> Result<Vec<T>, Error> {
         transfer::download_range(self, 0..self.len)
     }
@@ -113,6 +119,7 @@ impl<T> Buffer<T> {
 }
 
 impl<T> Drop for Buffer<T> {
+    #[inline(never)]
     fn drop(&mut self) {
         if self.len > 0 {
             self.gpu.overruns().fetch_add(self.is_overrun().into(), Relaxed);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use ptx_header::{Module, Target};
 
 use crate::driver::{Driver, Function, Identity};
+use crate::kernel::Key;
 use crate::{Activity, Error, KernelInfo};
 
 /// Where a module's header ends.
@@ -13,7 +14,7 @@ const ENTRY: &str = ".visible .entry";
 #[derive(Default)]
 pub(crate) struct Compiled {
     /// Each function with its number of parameters, by the address of the code that writes it.
-    by_builder: HashMap<usize, (Function, usize)>,
+    by_key: HashMap<Key, (Function, usize)>,
     /// That code may have several addresses, so this has the last word.
     by_text: HashMap<String, Function>,
     entries: HashMap<Function, String>,
@@ -21,7 +22,7 @@ pub(crate) struct Compiled {
 
 /// A kernel that has been written for a GPU.
 struct Written {
-    builder: usize,
+    key: Key,
     module: Module,
     text: String,
 }
@@ -44,7 +45,7 @@ impl Written {
             }
             _ => module.text(),
         };
-        Ok(Self { builder: kernel.build as usize, module, text })
+        Ok(Self { key: kernel.key(), module, text })
     }
 
     /// The header, and the entry.
@@ -76,7 +77,7 @@ impl Compiled {
         if let Some(missing) = self.missing(kernel, driver)? {
             self.compile(driver, vec![missing], activity)?;
         }
-        let (function, parameters) = self.by_builder[&(kernel.build as usize)];
+        let (function, parameters) = self.by_key[&kernel.key()];
         // The driver would read past the end of the arguments.
         if parameters != arguments {
             let log = "its body declares a parameter that its struct lacks".to_owned();
@@ -131,7 +132,7 @@ impl Compiled {
         kernel: KernelInfo,
         driver: &dyn Driver,
     ) -> Result<Option<Written>, Error> {
-        if self.by_builder.contains_key(&(kernel.build as usize)) {
+        if self.by_key.contains_key(&kernel.key()) {
             return Ok(None);
         }
         let written = Written::new(kernel, driver.identity())?;
@@ -155,7 +156,7 @@ impl Compiled {
     }
 
     fn remember(&mut self, kernel: Written, function: Function) {
-        self.by_builder.insert(kernel.builder, (function, kernel.module.parameters().count()));
+        self.by_key.insert(kernel.key, (function, kernel.module.parameters().count()));
         self.by_text.insert(kernel.text, function);
     }
 }

@@ -176,6 +176,7 @@ impl Gpu {
     }
 
     /// A buffer of zeros.
+    #[inline(never)]
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
         let mut buffer = Buffer::new(self, len)?;
         buffer.fill_bytes(0)?;
@@ -200,19 +201,33 @@ impl Gpu {
     pub unsafe fn launch<K: Kernel>(&self, grid: Grid, kernel: K) -> Result<(), Error> {
         let mut arguments = Arguments::new(self);
         kernel.pass(&mut arguments);
+        // SAFETY: one declaration gives both the signature and the arguments, and the caller
+        // vouches for the accesses.
+        unsafe { self.launch_listed(grid, KernelInfo::of::<K>(), arguments) }
+    }
+
+    /// The part of a launch that is the same for every kernel.
+    ///
+    /// # Safety
+    /// The arguments must be the kernel's, and with them it must stay inside its buffers.
+    unsafe fn launch_listed(
+        &self,
+        grid: Grid,
+        kernel: KernelInfo,
+        arguments: Arguments<'_>,
+    ) -> Result<(), Error> {
         let Some(arguments) = arguments.finish() else {
-            return Err(Error::ForeignBuffer(KernelInfo::of::<K>().name()));
+            return Err(Error::ForeignBuffer(kernel.name()));
         };
-        let grid = grid.resolve(K::BLOCK, self.multiprocessors());
+        let grid = grid.resolve(kernel.block, self.multiprocessors());
         if grid.contains(&0) {
             return Ok(());
         }
         let function = self.with_compiled(|compiled, activity| {
-            compiled.function(self.driver(), KernelInfo::of::<K>(), arguments.len(), activity)
+            compiled.function(self.driver(), kernel, arguments.len(), activity)
         })?;
-        // SAFETY: one declaration gives both the signature and the arguments, and the caller
-        // vouches for the accesses.
-        unsafe { self.run(function, grid, K::BLOCK, &arguments) }
+        // SAFETY: the caller's promise.
+        unsafe { self.run(function, grid, kernel.block, &arguments) }
     }
 
     /// # Safety

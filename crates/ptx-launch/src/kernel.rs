@@ -22,35 +22,42 @@ pub trait Kernel: Parameters {
 /// A kernel in a list, such as a domain crate's `kernels()`.
 #[derive(Clone, Copy, Debug)]
 pub struct KernelInfo {
-    name: fn() -> String,
-    pub(crate) build: fn(u32) -> Module,
+    name: &'static str,
+    precision: Option<&'static str>,
+    pub(crate) block: Block,
+    write: fn(&Emitter),
 }
 
-fn name<K: Kernel>() -> String {
-    match K::PRECISION {
-        None | Some("f32") => K::NAME.to_owned(),
-        Some(precision) => format!("{}_{precision}", K::NAME),
-    }
-}
+pub(crate) type Key = (usize, &'static str, Option<&'static str>, [u32; 2]);
 
-fn build<K: Kernel>(sm: u32) -> Module {
-    Module::build(&name::<K>(), sm, K::BLOCK, |k| K::emit(k, K::declare(k, "")))
+// Out of line, a kernel is compiled once, by the first crate that launches it.
+#[inline(never)]
+fn write<K: Kernel>(k: &Emitter) {
+    K::emit(k, K::declare(k, ""));
 }
 
 impl KernelInfo {
     /// The entry for `K`.
     pub fn of<K: Kernel>() -> Self {
-        Self { name: name::<K>, build: build::<K> }
+        Self { name: K::NAME, precision: K::PRECISION, block: K::BLOCK, write: write::<K> }
+    }
+
+    /// What tells kernels apart. The compiler may give two with equal bodies one address.
+    pub(crate) fn key(&self) -> Key {
+        (self.write as usize, self.name, self.precision, self.block.shape())
     }
 
     /// The kernel's name, such as `bfs_level`.
     pub fn name(&self) -> String {
-        (self.name)()
+        match self.precision {
+            None | Some("f32") => self.name.to_owned(),
+            Some(precision) => format!("{}_{precision}", self.name),
+        }
     }
 
     /// Its module for a GPU of the given SM.
     pub fn module(&self, sm: u32) -> Module {
-        (self.build)(sm)
+        Module::build(&self.name(), sm, self.block, self.write)
     }
 
     /// The text of that module.

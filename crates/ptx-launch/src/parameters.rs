@@ -43,6 +43,7 @@ impl<'g> Arguments<'g> {
         self.values
     }
 
+    #[inline(never)]
     fn number<T: Element>(&mut self, value: T) {
         let mut slot = 0;
         bytemuck::bytes_of_mut(&mut slot)[..size_of::<T>()]
@@ -50,6 +51,7 @@ impl<'g> Arguments<'g> {
         self.values.iter_mut().for_each(|values| values.push(slot));
     }
 
+    #[inline(never)]
     fn buffer<T>(&mut self, buffer: &Buffer<T>) {
         self.values.take_if(|_| buffer.gpu != *self.gpu);
         self.number(buffer.address);
@@ -93,6 +95,17 @@ unsafe impl<T: Element> Parameters for &mut Buffer<T> {
     fn pass(&self, arguments: &mut Arguments<'_>) {
         arguments.buffer(self);
     }
+}
+
+/// Declares one field of the parameters called `name`, for [`parameters!`](crate::parameters).
+#[inline(never)]
+pub fn declare_field<'k, P: Parameters>(
+    k: &'k Emitter,
+    name: &str,
+    field: &str,
+) -> P::InKernel<'k> {
+    let separator = if name.is_empty() { "" } else { "_" };
+    P::declare(k, &format!("{name}{separator}{field}"))
 }
 
 /// Declares a kernel's parameters as a struct, in the order of its PTX signature.
@@ -156,12 +169,8 @@ macro_rules! parameters {
                 $(const PRECISION: Option<&'static str> = Some($real::NAME);)?
 
                 fn declare<'k>(k: &'k $crate::ptx::Emitter, name: &str) -> Self::InKernel<'k> {
-                    let prefix = if name.is_empty() { String::new() } else { format!("{name}_") };
                     InKernel {
-                        $($field: <$ty as $crate::Parameters>::declare(
-                            k,
-                            &(prefix.clone() + stringify!($field)),
-                        )),+
+                        $($field: $crate::unstable::declare_field::<$ty>(k, name, stringify!($field))),+
                     }
                 }
 

@@ -66,8 +66,6 @@ impl From<graphalg::Error> for Failure {
         use graphalg::Error;
         Self(match error {
             Error::Device(error) => return error.into(),
-            // Numbers that overflow are the input's fault, and not the memory's.
-            Error::TooLarge(text) if text.contains("f64 can hold") => PyValueError::new_err(text),
             Error::TooLarge(text) => PyMemoryError::new_err(text),
             Error::Cycle { vertices, .. } => CycleError::new_err((vertices,)),
             Error::NegativeCycle { vertex, within_rounding, .. } => {

@@ -152,7 +152,7 @@ impl Lasso {
         check_len("the start", start, operator.shape().1)?;
         check_finite("the start", start)?;
         let task = Task { start: Some(start), ..self.task(y) };
-        self.limits.run(device, operator, &[y], self.demand::<T>(), |device| {
+        self.limits.run(device, operator, &[y], self.demand::<T>(), &|device| {
             self.solve_tasks(device, &self.scaled(operator, &self.l1)?, &[task])?.remove(0)
         })
     }
@@ -190,7 +190,7 @@ impl Lasso {
             points as f64 * solution + working,
             format_args!("a path of {points} points"),
         )?;
-        self.limits.run(device, operator, &[y], demand, |device| {
+        self.limits.run(device, operator, &[y], demand, &|device| {
             self.follow_path(device, &self.scaled(operator, &self.l1)?, y, points)
         })
     }

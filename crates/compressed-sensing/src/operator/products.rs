@@ -39,11 +39,13 @@ impl Direction {
 /// assert_eq!(back_project(&Device::auto(), &matrix, &[3.0])?, [3.0, 6.0]);
 /// # Ok::<(), compressed_sensing::Error>(())
 /// ```
+#[inline(never)]
 pub fn measure<T: Real>(device: &Device, operator: &dyn Operator<T>, x: &[T]) -> Result<Vec<T>> {
     multiply_one(device, operator, Direction::Forward, ("the signal", x))
 }
 
 /// Aᵀy. For orthonormal rows, this is the shortest signal that has the measurements y.
+#[inline(never)]
 pub fn back_project<T: Real>(
     device: &Device,
     operator: &dyn Operator<T>,

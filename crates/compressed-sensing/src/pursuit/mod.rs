@@ -90,7 +90,7 @@ impl Pursuit {
         check_sparsity(self.sparsity, columns)?;
         let name = if self.choice == Choice::Largest { "HTP" } else { "OMP" };
         let method = Method { name, divergence_advice: ADVICE };
-        Scaled::new(operator, Scaling::Columns)?.solve_beyond(noise, batch, |problem| {
+        Scaled::new(operator, Scaling::Columns)?.solve_beyond(noise, batch, &|problem| {
             let on_gpu = |gpu| gpu::Iteration::new(gpu, problem, self);
             let on_cpu = || cpu::Iteration::new(problem, self);
             let referee =

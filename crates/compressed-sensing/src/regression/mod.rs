@@ -230,7 +230,7 @@ impl Regression {
         let tolerances = [1e-6, 1e-8].map(|double| self.limits.tolerance_or::<T>([1e-4, double]));
         let search = Search { options: self, problem: &problem, tolerances };
         let found =
-            self.limits.run(device, design, &vec![y; problem.batch_len], demand, |device| {
+            self.limits.run(device, design, &vec![y; problem.batch_len], demand, &|device| {
                 device.dispatch(
                     |gpu| search.run(&gpu::OnGpu::new(gpu, &problem, design, columns)?),
                     || search.run(&cpu::OnCpu::new(&problem)),

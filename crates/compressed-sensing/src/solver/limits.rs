@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use ptx_launch::unstable::{Polling, faster, load_together, repeat};
 use ptx_launch::{Device, Gpu, Observer, Real, Stop};
 
-use super::{Demand, Outcomes, Problem, Recovery, Referee, Status, Steps, Sum};
+use super::{Batch, Demand, Outcomes, Problem, Recovery, Referee, Status, Steps, Sum};
 use crate::error::{Result, check_batch, ensure};
 use crate::{Error, Operator};
 
@@ -49,13 +49,14 @@ impl Limits {
 
     /// Checks a job's limits and measurements, and runs all of it on one device. An automatic
     /// device thus chooses once, and can say what it chose.
+    #[inline(never)]
     pub fn run<T: Real, R>(
         &self,
         device: &Device,
         operator: &dyn Operator<T>,
         batch: &[&[T]],
         demand: Demand,
-        job: impl Fn(&Device) -> Result<R>,
+        job: &dyn Fn(&Device) -> Result<R>,
     ) -> Result<R> {
         self.check()?;
         check_batch(operator.shape(), batch)?;
@@ -125,15 +126,26 @@ impl Limits {
     pub fn solve<T: Real, S: Steps<T>>(
         &self,
         method: &Method,
-        referees: Vec<impl Referee>,
+        mut referees: Vec<impl Referee>,
         mut steps: S,
     ) -> Outcomes<T> {
-        let mut runs: Vec<_> = referees
-            .into_iter()
-            .map(|referee| Run { referee, end: None, wants_best: false })
-            .collect();
-        steer(&mut steps, &runs)?;
-        let look = |steps: &mut S, iterations| {
+        let mut runs = Vec::with_capacity(referees.len());
+        for referee in &mut referees {
+            runs.push(Run { referee, end: None, wants_best: false });
+        }
+        self.iterate(method, runs, S::STRIDE, &mut steps)
+    }
+
+    /// The loop itself, which is compiled once for all solvers.
+    fn iterate<T: Real>(
+        &self,
+        method: &Method,
+        mut runs: Vec<Run<'_, T>>,
+        stride: usize,
+        steps: &mut dyn AnySteps<T>,
+    ) -> Outcomes<T> {
+        steer(steps, &runs)?;
+        let look = |steps: &mut (dyn AnySteps<T> + '_), iterations| {
             let (is_last, mut farthest) = (iterations == self.max_iterations, 0.0f64);
             for (run, status) in runs.iter_mut().zip(steps.batch().status()?) {
                 if run.end.is_none() {
@@ -146,7 +158,7 @@ impl Limits {
             }
             steer(steps, &runs).map(ControlFlow::Continue)
         };
-        repeat(&mut steps, Polling::every(S::STRIDE).at_most(self.max_iterations), S::step, look)?;
+        repeat(steps, Polling::every(stride).at_most(self.max_iterations), AnySteps::step, look)?;
 
         let wants_best: Vec<_> = runs.iter().map(|run| run.wants_best).collect();
         let signals = steps.batch().signals(&wants_best)?;
@@ -159,16 +171,32 @@ impl Limits {
     }
 }
 
+/// [`Steps`], as an object.
+trait AnySteps<T> {
+    fn step(&mut self) -> Result<()>;
+    fn batch(&mut self) -> &mut dyn Batch<T>;
+}
+
+impl<T, S: Steps<T>> AnySteps<T> for S {
+    fn step(&mut self) -> Result<()> {
+        Steps::step(self)
+    }
+
+    fn batch(&mut self) -> &mut dyn Batch<T> {
+        Steps::batch(self)
+    }
+}
+
 /// One signal's way through a solve.
-struct Run<T, R> {
-    referee: R,
+struct Run<'r, T> {
+    referee: &'r mut dyn Referee,
     /// How it ended, but for the signal itself.
     end: Option<Result<Recovery<T>>>,
     /// Whether it ended with an earlier iterate that is better than its last.
     wants_best: bool,
 }
 
-impl<T: Real, R: Referee> Run<T, R> {
+impl<T: Real> Run<'_, T> {
     /// Ends the run if it is over. Gives its distance from the goal, which is 0 if it has diverged.
     fn review(
         &mut self,
@@ -195,7 +223,7 @@ impl<T: Real, R: Referee> Run<T, R> {
     }
 }
 
-fn steer<T>(steps: &mut impl Steps<T>, runs: &[Run<T, impl Referee>]) -> Result<()> {
+fn steer<T>(steps: &mut dyn AnySteps<T>, runs: &[Run<'_, T>]) -> Result<()> {
     let controls = runs.iter().map(|run| run.end.is_none().then(|| run.referee.control()));
     steps.batch().steer(&controls.collect::<Vec<_>>())
 }

@@ -56,8 +56,8 @@ macro_rules! run_methods {
             batch: &[impl AsRef<[T]>],
         ) -> Result<Vec<Result<$crate::Recovery<T>>>> {
             let batch: Vec<&[T]> = batch.iter().map(AsRef::as_ref).collect();
-            let solve = |device: &_| self.solve(device, operator, &batch);
-            self.limits.run(device, operator, &batch, self.demand::<T>(), solve)
+            let solve = |device: &$crate::Device| self.solve(device, operator, &batch);
+            self.limits.run(device, operator, &batch, self.demand::<T>(), &solve)
         }
     };
 }
@@ -87,8 +87,8 @@ macro_rules! run_complex_methods {
         ) -> Result<Vec<Result<$crate::Recovery<$crate::complex::Complex<T>>>>> {
             let batch: Vec<_> = batch.iter().map(AsRef::as_ref).collect();
             $crate::complex::solve_interleaved(operator, &batch, &|operator, batch| {
-                let solve = |device: &_| self.solve(device, operator, batch);
-                self.limits.run(device, operator, batch, self.complex_demand::<T>(), solve)
+                let solve = |device: &$crate::Device| self.solve(device, operator, batch);
+                self.limits.run(device, operator, batch, self.complex_demand::<T>(), &solve)
             })
         }
     };

@@ -82,7 +82,7 @@ impl<'a, T: Real> Scaled<'a, T> {
         batch: &[&[T]],
         solve: impl Fn(&Problem<'_, T>) -> Outcomes<T>,
     ) -> Outcomes<T> {
-        self.solve_beyond(0.0, batch, solve)
+        self.solve_beyond(0.0, batch, &solve)
     }
 
     /// The same, but all measurements no longer than `bound` give a signal of 0.
@@ -90,7 +90,7 @@ impl<'a, T: Real> Scaled<'a, T> {
         &self,
         bound: f64,
         batch: &[&[T]],
-        solve: impl Fn(&Problem<'_, T>) -> Outcomes<T>,
+        solve: &dyn Fn(&Problem<'_, T>) -> Outcomes<T>,
     ) -> Outcomes<T> {
         let lengths = norms(batch);
         let origins = lengths.iter().copied().enumerate();

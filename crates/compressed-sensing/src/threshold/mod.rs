@@ -67,6 +67,7 @@ fn apply<T: Real>(
 /// assert_eq!(soft_threshold(&Device::auto(), &[3.0, -0.5, -2.0], 1.0)?, [2.0, 0.0, -1.0]);
 /// # Ok::<(), compressed_sensing::Error>(())
 /// ```
+#[inline(never)]
 pub fn soft_threshold<T: Real>(device: &Device, x: &[T], lambda: T) -> Result<Vec<T>> {
     let shrink = |x| soft(x, lambda);
     apply(
@@ -82,6 +83,7 @@ pub fn soft_threshold<T: Real>(device: &Device, x: &[T], lambda: T) -> Result<Ve
 }
 
 /// Keeps the values whose magnitude exceeds `threshold`, and zeroes the rest. NaN stays NaN.
+#[inline(never)]
 pub fn hard_threshold<T: Real>(device: &Device, x: &[T], threshold: T) -> Result<Vec<T>> {
     let hard = |x: T| if x.abs() <= threshold { T::zero() } else { x };
     apply(

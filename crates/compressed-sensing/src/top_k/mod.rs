@@ -32,6 +32,7 @@ const CPU_SECONDS_FOR_A_VALUE: f64 = 6e-9;
 /// assert_eq!(keep_largest(&Device::auto(), &[2.0, -2.0, 1.0], 1)?, [2.0, 0.0, 0.0]);
 /// # Ok::<(), compressed_sensing::Error>(())
 /// ```
+#[inline(never)]
 pub fn keep_largest<T: Real>(device: &Device, x: &[T], count: usize) -> Result<Vec<T>> {
     keep_largest_entries(device, x, Width::Real, count)
 }

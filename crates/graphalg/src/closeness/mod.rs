@@ -89,7 +89,7 @@ impl Proximity {
         let (closeness, harmonic): (Vec<_>, _) = sums.iter().map(scores).unzip();
         if sums.as_flattened().iter().chain(&closeness).any(|value| value.is_infinite()) {
             let complaint = "the distances or their reciprocals add up to more than f64 can hold";
-            return Err(Error::TooLarge(format!("{complaint}: rescale the weights")));
+            return Err(Error::Invalid(format!("{complaint}: rescale the weights")));
         }
         Ok(Self { closeness, harmonic })
     }

@@ -58,7 +58,7 @@ impl Degrees {
             .dispatch(|gpu| gpu::sums(gpu, graph, weighted), || cpu::sums(graph, weighted))?;
         if weighted && !sums.incoming.iter().chain(&sums.outgoing).all(|sum| sum.is_finite()) {
             let complaint = "the weights at a vertex add up to more than f64 can hold";
-            return Err(Error::TooLarge(complaint.to_owned()));
+            return Err(Error::Invalid(complaint.to_owned()));
         }
         proceed(self.observer.report(1, Some(1), None)).map(|()| sums)
     }

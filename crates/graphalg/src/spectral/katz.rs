@@ -77,7 +77,7 @@ impl Katz {
             radius.admit(alpha)?;
             if ranks.residual.is_infinite() {
                 let complaint = "the Katz scores grow past what f64 can hold";
-                return Err(Error::TooLarge(format!("{complaint}; {}", radius.advice())));
+                return Err(Error::Invalid(format!("{complaint}; {}", radius.advice())));
             }
         }
         to_unit_length(&mut ranks.scores);

@@ -4,6 +4,7 @@
 mod estimate;
 mod foreign;
 mod pages;
+pub mod parallel;
 mod polling;
 mod probe;
 mod scrutiny;
@@ -13,6 +14,7 @@ mod tunable;
 use ptx_sim::Simulator;
 
 pub use crate::automatic::{Opening, bytes_to_upload, faster, open_in_background};
+pub use crate::parameters::declare_field;
 pub use estimate::{Estimate, Machine};
 pub use foreign::{Argument, ForeignKernel};
 pub use pages::prefer_huge_pages;

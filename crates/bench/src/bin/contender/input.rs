@@ -18,6 +18,7 @@ pub enum Job {
     Triangles,
     FloydWarshall,
     MinPlusPeak,
+    ReadGigabyte,
     Betweenness,
     Harmonic,
     Katz,

@@ -75,6 +75,7 @@ fn serve_in<T: Real>(input: &Input) -> Result<()> {
         Job::Triangles => graphs::triangles(input),
         Job::FloydWarshall => graphs::floyd_warshall::<T>(input),
         Job::MinPlusPeak => peak::min_plus::<T>(input),
+        Job::ReadGigabyte => peak::read_gigabyte(),
         Job::Betweenness => analysis::betweenness(input),
         Job::Harmonic => analysis::harmonic(input),
         Job::Katz => analysis::katz(input),

@@ -102,6 +102,8 @@ impl<T: Real, R: GpuRegulariser<T>> Kernel for Advance<'_, T, R> {
     const NAME: &'static str = R::ADVANCE;
 
     fn emit<'k>(k: &'k Emitter, p: Params<'k, Self>) {
+        // Left to itself, ptxas spills the complex f64 kernel on sm_103 to stay within 32 registers.
+        k.resident_blocks(4);
         let (v, two, adaptive) = (enter(k, p.v), k.constant(2), p.adaptive.ne(0));
         let [curvature, old_age] = [0, 1].map(|i| own(k, p.pace, two).load(i));
         let [step, image, length] =

@@ -104,6 +104,7 @@ impl<T: Real> SparseMatrix<T> {
     }
 
     /// Values are checked only now, because repeated ones may have added up to infinity.
+    #[inline(never)]
     fn from_both(rows: Lines<T>, columns: Lines<T>) -> Result<Self> {
         if let Some(entry) = rows.values.iter().position(|value| !value.is_finite()) {
             let row = rows.starts.partition_point(|&start| start as usize <= entry) - 1;
@@ -139,6 +140,7 @@ impl<T: Real> Operator<T> for SparseMatrix<T> {
         check_operands(self.shape(), x, y).map(|()| self.columns.multiply(y, x))
     }
 
+    #[inline(never)]
     fn column_norms(&self) -> Result<Vec<f64>> {
         let columns = &self.columns;
         Ok((0..columns.count()).map(|j| norm(&columns.values[columns.range(j)])).collect())
