@@ -37,6 +37,16 @@ pub(crate) fn with_arcs(rows: &Csr, word: usize) -> u64 {
     packed(flags)
 }
 
+/// A bit for each of up to 64 values that passes. With no branch between them, the cache misses of
+/// the tests overlap.
+#[inline(always)]
+pub(crate) fn mask_of<T>(
+    values: impl IntoIterator<Item = T, IntoIter: DoubleEndedIterator>,
+    passes: impl Fn(T) -> bool,
+) -> u64 {
+    values.into_iter().rfold(0, |mask, value| mask << 1 | u64::from(passes(value)))
+}
+
 /// A bit for each flag, which is 0 or 1.
 #[inline]
 pub(crate) fn packed(flags: [u8; 64]) -> u64 {

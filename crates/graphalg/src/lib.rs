@@ -59,6 +59,7 @@ mod similarity;
 mod spanning;
 mod spectral;
 mod strong;
+mod threads;
 mod triangles;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};

@@ -23,5 +23,5 @@ pub(crate) use progress_option;
 
 /// Turns a callback's answer into an error if it cancels.
 pub(crate) fn proceed(answer: ControlFlow<()>) -> Result<()> {
-    answer.continue_value().ok_or(Error::Cancelled)
+    if answer.is_break() { Err(Error::Cancelled) } else { Ok(()) }
 }

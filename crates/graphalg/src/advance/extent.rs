@@ -3,6 +3,8 @@
 //! A GPU pays for every level, and the levels are unknown until the search has run. But a graph
 //! with hubs or long rows is nearly always shallow, and one without is likely a mesh.
 
+use std::f64::consts::LN_2;
+
 use ptx_launch::Device;
 use ptx_launch::unstable::Estimate;
 
@@ -12,15 +14,20 @@ use crate::graph::{Csr, Derived};
 
 /// Hubs own many of the arcs, so a few find one.
 const SAMPLED_ARCS: usize = 256;
+/// Looking at this many rows is quicker than finding those of the sample.
+const FEW_ROWS: usize = 1 << 14;
 /// No vertex of a mesh has more arcs than this.
 const MESH_DEGREE: u32 = 32;
 
-/// The greatest degree among the rows of a sample of the arcs.
+/// The greatest degree among the rows of a sample of the arcs, or among all of a few rows.
 struct GreatestDegree(u32);
 
 impl Derived for GreatestDegree {
     fn derive(graph: &Graph) -> Result<Self> {
         let csr = &graph.outgoing;
+        if csr.rows() <= FEW_ROWS {
+            return Ok(Self(csr.offsets.windows(2).map(|row| row[1] - row[0]).fold(0, u32::max)));
+        }
         let sample = (0..csr.targets.len()).step_by(csr.targets.len() / SAMPLED_ARCS + 1);
         let row_of = |arc| csr.offsets.partition_point(|&offset| offset as usize <= arc) - 1;
         Ok(Self(sample.map(|arc| csr.degree(row_of(arc))).max().unwrap_or(0)))
@@ -41,13 +48,15 @@ impl Extent {
         let (mean_degree, sources) = (arcs / vertices.max(1.0), sources.max(1) as f64);
         let GreatestDegree(greatest) = *graph.derived()?;
         let is_mesh = greatest <= MESH_DEGREE;
-        let full_depth = if is_mesh { 2.0 * (vertices / sources).sqrt() } else { vertices.ln() };
+        // A first call of `ln` and `powf` loads the maths library, which outlasts a small search.
+        let logarithm = LN_2 * f64::from(graph.vertex_count().max(1).ilog2());
+        let full_depth = if is_mesh { 2.0 * (vertices / sources).sqrt() } else { logarithm };
         let levels = full_depth.clamp(1.0, f64::from(max_depth.max(1)));
         let from_each = if is_mesh {
             2.0 * levels * levels * mean_degree
         } else {
             // After the first hop, a search meets degrees between the mean and the greatest.
-            mean_degree * (mean_degree * f64::from(greatest)).sqrt().powf(levels - 1.0)
+            mean_degree * (mean_degree * f64::from(greatest)).sqrt().powi((levels - 0.5) as i32)
         };
         Ok(Self { is_mesh, levels, arcs: arcs.min(sources * from_each) })
     }

@@ -1,25 +1,49 @@
 //! The rule of a search on the CPU: it pushes by following the frontier, and pulls in a sweep.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use ptx_launch::Observer;
 use rayon::prelude::*;
 
 use super::{ALPHA, BETA, Bfs, BfsTree};
-use crate::advance::levels::cpu::{self as levels, Arrival, Frontier, LONG_ROW, Rule};
+use crate::advance::levels::cpu::{self as levels, Frontier, LONG_ROW, Rule};
 use crate::bitmap::{contains, for_each_row, with_arcs};
 use crate::error::Result;
-use crate::memory::filled;
+use crate::graph::Derived;
+use crate::memory::{filled, prefetch};
 use crate::progress::proceed;
+use crate::threads::Threads;
 use crate::{Graph, NONE};
 
 /// The bitmap words that a thread takes at a time.
 const PULL_BATCH: usize = 64;
+/// Transposing a graph takes about as long as pushing along all its arcs this many times.
+const PUSHES_PER_TRANSPOSE: usize = 4;
+
+/// The arcs that searches of a directed graph have pushed along for want of its transpose. That is
+/// made once they have cost as much, so a single search never pays for it.
+#[derive(Default)]
+struct NeedlessPushes(AtomicUsize);
+
+impl Derived for NeedlessPushes {
+    fn derive(_: &Graph) -> Result<Self> {
+        Ok(Self::default())
+    }
+}
+
+/// Whether there are incoming rows to pull from, instead of pushing along this many arcs.
+fn can_pull(graph: &Graph, arcs: usize) -> bool {
+    let has_paid = |NeedlessPushes(pushed): &NeedlessPushes| {
+        pushed.fetch_add(arcs, Relaxed) / PUSHES_PER_TRANSPOSE >= graph.outgoing.targets.len()
+    };
+    graph.knows_incoming() || graph.derived().is_ok_and(has_paid)
+}
 
 /// Relaxed atomics cost nothing here; they only let threads share the arrays.
 struct Search<'g> {
     graph: &'g Graph,
+    threads: Threads,
     observer: &'g Observer,
     target: Option<u32>,
     levels: Vec<AtomicU32>,
@@ -27,26 +51,30 @@ struct Search<'g> {
     visited: Vec<AtomicU64>,
     /// The arcs of the vertices that no frontier has held.
     unexplored: usize,
+    /// That of the level that is being found.
+    depth: u32,
 }
 
 pub(super) fn search(graph: &Graph, bfs: &Bfs) -> Result<BfsTree> {
     // Filling the arrays and searching enter the pool once.
-    rayon::scope(|_| {
+    Threads::run(&graph.outgoing, |threads| {
         let count = graph.vertex_count();
         let unset = || filled(count, || AtomicU32::new(NONE));
-        let (levels, parents) = rayon::join(unset, unset);
+        let (levels, parents) = threads.join(unset, unset);
         let mut search = Search {
             graph,
+            threads,
             observer: &bfs.observer,
             target: bfs.target,
             levels,
             parents,
             visited: (0..count.div_ceil(64)).map(|_| AtomicU64::new(0)).collect(),
             unexplored: graph.outgoing.targets.len(),
+            depth: 0,
         };
         let mut first = Vec::new();
         search.follow::<false>(NONE, &bfs.sources, &mut first);
-        levels::search(&graph.outgoing, &mut search, &first, bfs.max_depth)?;
+        levels::search(&graph.outgoing, &mut search, first, bfs.max_depth)?;
         Ok(BfsTree { levels: into_plain(search.levels), parents: into_plain(search.parents) })
     })
 }
@@ -58,13 +86,8 @@ fn into_plain(values: Vec<AtomicU32>) -> Vec<u32> {
 impl Rule for Search<'_> {
     /// Only a contested claim needs a locked instruction.
     #[inline(always)]
-    fn follow<const CONTESTED: bool>(
-        &self,
-        parent: u32,
-        targets: &[u32],
-        arrivals: &mut Vec<Arrival>,
-    ) {
-        let visited = &self.visited[..];
+    fn follow<const CONTESTED: bool>(&self, parent: u32, targets: &[u32], next: &mut Vec<u32>) {
+        let (visited, offsets) = (&self.visited[..], &self.graph.outgoing.offsets[..]);
         for &vertex in targets {
             let (word, bit) = (&visited[vertex as usize / 64], 1 << (vertex % 64));
             let seen = word.load(Relaxed);
@@ -74,25 +97,24 @@ impl Rule for Search<'_> {
             if !CONTESTED {
                 word.store(seen | bit, Relaxed);
             }
-            arrivals.push(Arrival { vertex, parent });
+            self.record(vertex as usize, parent);
+            next.push(vertex);
+            // Its degree is needed next, and on a mesh waiting for that took a sixth of the time.
+            prefetch(offsets, vertex as usize + 1);
         }
-    }
-
-    #[inline]
-    fn record(&self, Arrival { vertex, parent }: Arrival, depth: u32) {
-        self.levels[vertex as usize].store(depth, Relaxed);
-        self.parents[vertex as usize].store(parent, Relaxed);
     }
 
     fn close(&mut self, frontier: &Frontier, depth: u32) -> Result<()> {
         self.unexplored -= frontier.arcs();
+        self.depth = depth + 1;
         if depth == 0 { Ok(()) } else { proceed(self.observer.report(depth as usize, None, None)) }
     }
 
-    fn sweep(&mut self, previous: &Frontier, depth: u32) -> Option<Frontier> {
+    fn sweep(&mut self, previous: &Frontier, _: u32) -> Option<Frontier> {
         let worth_pulling =
             (self.unexplored / ALPHA as usize).max(self.levels.len() / BETA as usize);
-        (previous.arcs() > worth_pulling.max(LONG_ROW)).then(|| self.pull(depth))
+        let is_wide = previous.arcs() > worth_pulling.max(LONG_ROW);
+        (is_wide && can_pull(self.graph, previous.arcs())).then(|| self.pull())
     }
 
     fn stops(&self) -> bool {
@@ -101,7 +123,13 @@ impl Rule for Search<'_> {
 }
 
 impl Search<'_> {
-    fn pull(&mut self, depth: u32) -> Frontier {
+    #[inline(always)]
+    fn record(&self, vertex: usize, parent: u32) {
+        self.levels[vertex].store(self.depth, Relaxed);
+        self.parents[vertex].store(parent, Relaxed);
+    }
+
+    fn pull(&mut self) -> Frontier {
         let (outgoing, incoming) = (&self.graph.outgoing, self.graph.incoming());
         let (visited, mut pulled) = (&self.visited[..], vec![0; self.visited.len()]);
         let unvisited = |word| with_arcs(incoming, word) & !visited[word].load(Relaxed);
@@ -109,14 +137,15 @@ impl Search<'_> {
             let (first, mut arcs) = (batch * PULL_BATCH, 0);
             for_each_row(incoming, first..first + found.len(), unvisited, |vertex, row| {
                 if let Some(&parent) = row.iter().find(|&&from| contains(visited, from)) {
-                    self.record(Arrival { vertex: vertex as u32, parent }, depth);
+                    self.record(vertex, parent);
                     arcs += outgoing.degree(vertex) as usize;
                     found[vertex / 64 - first] |= 1 << (vertex % 64);
                 }
             });
             arcs
         };
-        let arcs = pulled.par_chunks_mut(PULL_BATCH).enumerate().map(pull_batch).sum();
+        let batches = pulled.par_chunks_mut(PULL_BATCH).with_min_len(self.threads.min_len());
+        let arcs = batches.enumerate().map(pull_batch).sum();
         for (seen, found) in self.visited.iter_mut().zip(&pulled) {
             *seen.get_mut() |= found;
         }

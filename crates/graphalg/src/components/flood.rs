@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::bitmap::{contains, for_each_row, with_arcs};
 use crate::graph::Csr;
+use crate::threads::Threads;
 
 /// A graph without such a vertex is likely a mesh, where a flood would not get far.
 const HUB_DEGREE: u32 = 32;
@@ -19,7 +20,7 @@ const BATCH: usize = 32;
 
 /// Marks some vertices that are connected to `start`, which may be `NONE`. The rows must be
 /// symmetric. Which vertices depends on timing.
-pub(super) fn flood(rows: &Csr, start: u32) -> Vec<AtomicU64> {
+pub(super) fn flood(rows: &Csr, start: u32, threads: Threads) -> Vec<AtomicU64> {
     let mut marked: Vec<_> = (0..rows.rows().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
     if start as usize >= rows.rows() || rows.degree(start as usize) < HUB_DEGREE {
         return marked;
@@ -28,7 +29,8 @@ pub(super) fn flood(rows: &Csr, start: u32) -> Vec<AtomicU64> {
         *marked[vertex as usize / 64].get_mut() |= 1 << (vertex % 64);
     }
     for _ in 0..SWEEPS {
-        marked.par_chunks(BATCH).enumerate().for_each(|(batch, words)| {
+        let batches = marked.par_chunks(BATCH).with_min_len(threads.min_len());
+        batches.enumerate().for_each(|(batch, words)| {
             let (first, mut found) = (batch * BATCH, [0; BATCH]);
             let unmarked = |word| with_arcs(rows, word) & !marked[word].load(Relaxed);
             for_each_row(rows, first..first + words.len(), unmarked, |vertex, row| {

@@ -25,6 +25,26 @@ impl Grove<'_> {
         }
     }
 
+    /// Gives the next vertex a parent, and links it to those of its sorted neighbours that are lower
+    /// and within the grove. Says whether all the lower ones were within it.
+    #[inline]
+    pub fn add(&mut self, vertex: u32, neighbours: &[u32]) -> bool {
+        let (mut own, mut all) = (vertex, true);
+        for &next in neighbours.iter().take_while(|&&next| next < vertex) {
+            if next < self.first {
+                all = false;
+            } else if own == vertex {
+                own = self.root(next);
+            } else if self.parents[(next - self.first) as usize] != own {
+                let other = self.root(next);
+                self.parents[(own.max(other) - self.first) as usize] = own.min(other);
+                own = own.min(other);
+            }
+        }
+        self.parents[(vertex - self.first) as usize] = own;
+        all
+    }
+
     /// Links a root to those of its neighbours that are lower, within the grove and `usable`.
     /// Says whether all were.
     #[inline]

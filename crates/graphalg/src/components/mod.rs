@@ -4,6 +4,8 @@
 //! each vertex finds most of the giant component, whose other edges can then be skipped: any that
 //! leaves it is seen from its far end. A directed graph has no such far end, so nothing is skipped.
 //! On the CPU, a flood from a hub comes first, and what it covers needs no linking at all.
+//! But in an undirected graph with few arcs and no great hub, each vertex just links its lower
+//! neighbours.
 
 mod cpu;
 mod flood;
@@ -18,6 +20,7 @@ pub(crate) use gpu::{kernels, link, root};
 
 use crate::error::{Result, verified};
 use crate::progress::{proceed, progress_option};
+use crate::threads::Threads;
 use crate::{Graph, NONE};
 
 /// The neighbours of each vertex that are linked first.
@@ -94,8 +97,7 @@ impl Components {
                 let labels = gpu::label(gpu, graph, giant)?;
                 report(1, 1).map(|()| labels)
             },
-            // From inside the pool, sharing a pass costs no sleeping and waking.
-            || rayon::scope(|_| cpu::label(graph, giant, report)),
+            || Threads::run(&graph.outgoing, |threads| cpu::label(graph, giant, threads, &report)),
         )?;
         Ok(Partition { count: count_roots(&labels), labels })
     }

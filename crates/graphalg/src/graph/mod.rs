@@ -8,6 +8,7 @@ mod derived;
 mod on_gpu;
 mod renumbering;
 mod upload;
+mod weight_range;
 
 use std::sync::OnceLock;
 
@@ -19,6 +20,7 @@ pub(crate) use derived::{Derived, kept};
 pub(crate) use on_gpu::{GpuRenumbering, preparing_kernels};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use upload::{Rows, UploadedRows, Weights};
+pub(crate) use weight_range::WeightRange;
 
 use crate::Error;
 use crate::error::{Result, ensure};
@@ -103,6 +105,11 @@ impl Graph {
         } else {
             &self.outgoing
         }
+    }
+
+    /// Whether [`incoming`](Self::incoming) costs nothing.
+    pub(crate) fn knows_incoming(&self) -> bool {
+        !self.directed || self.incoming.get().is_some()
     }
 
     /// The graph with each edge running both ways. A copy has no weights.

@@ -4,11 +4,11 @@ use ptx_launch::Resident;
 use rayon::prelude::*;
 
 use super::level::Level;
+use crate::Graph;
 use crate::communities::Voters;
 use crate::error::{Result, check_limit};
 use crate::graph::{Csr, Derived, MAX_ARCS};
 use crate::memory::{check_room, collected, zeros};
-use crate::{Error, Graph};
 
 /// The strengths add up to about 2⁶⁰, which leaves room for sums of a few such.
 const TOTAL: f64 = (1u64 << 60) as f64;
@@ -67,17 +67,9 @@ impl Derived for Unweighted {
     }
 }
 
-/// The greatest weight, or an error that names the first negative one.
-pub(super) fn heaviest(graph: &Graph) -> Result<f64> {
-    graph.outgoing.arcs().try_fold(0.0, |heaviest: f64, (from, to, weight)| match weight < 0.0 {
-        true => Err(Error::NegativeWeight { from, to, weight }),
-        false => Ok(heaviest.max(weight)),
-    })
-}
-
 impl Derived for Weighted {
     fn derive(graph: &Graph) -> Result<Self> {
-        let (csr, heaviest) = (&graph.outgoing, heaviest(graph)?);
+        let (csr, heaviest) = (&graph.outgoing, graph.heaviest()?);
         let ends = 2 * graph.edge_count();
         check_limit(ends, MAX_ARCS, "ends of edges")?;
         check_room::<[u32; 5]>(ends, "the weighted edges")?;

@@ -1,6 +1,5 @@
 //! Checks communities on the graph as it was given, in floating point.
 
-use super::finest::heaviest;
 use super::{Method, Options};
 use crate::error::{Result, verified};
 use crate::{Communities, Graph};
@@ -10,7 +9,7 @@ const ROUNDING: f64 = 1e-9;
 
 /// Each edge once, with a weight of at most 1. Those of weight 0 join nothing.
 fn edges(graph: &Graph, weighted: bool) -> Result<impl Iterator<Item = (usize, usize, f64)>> {
-    let heaviest = if weighted { heaviest(graph)? } else { 1.0 };
+    let heaviest = if weighted { graph.heaviest()? } else { 1.0 };
     let once = graph.outgoing.arcs().filter(|&(from, to, _)| graph.is_directed() || from <= to);
     Ok(once.filter_map(move |(from, to, weight)| {
         let weight = if weighted { weight } else { 1.0 };

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::advance::levels::cpu::{self as levels, Arrival, Frontier, Rule};
+use crate::Graph;
+use crate::advance::levels::cpu::{self as levels, Frontier, Rule};
 use crate::error::Result;
 use crate::memory::{filled, zeros};
-use crate::{Graph, NONE};
 
 struct Spread {
     /// The bits that each vertex had when the running hop began.
@@ -36,16 +36,11 @@ impl Spread {
 
 impl Rule for Spread {
     #[inline(always)]
-    fn follow<const CONTESTED: bool>(
-        &self,
-        parent: u32,
-        targets: &[u32],
-        arrivals: &mut Vec<Arrival>,
-    ) {
+    fn follow<const CONTESTED: bool>(&self, parent: u32, targets: &[u32], next: &mut Vec<u32>) {
         let bits = self.words[parent as usize];
         for &vertex in targets {
             if self.tell::<CONTESTED>(vertex, bits) {
-                arrivals.push(Arrival { vertex, parent });
+                next.push(vertex);
             }
         }
     }
@@ -64,9 +59,9 @@ pub(super) fn spread(graph: &Graph, sources: &[u32], max_hops: u32) -> Result<Ve
     let mut first = Vec::new();
     for (bit, &vertex) in sources.iter().enumerate() {
         if spread.tell::<false>(vertex, 1 << bit) {
-            first.push(Arrival { vertex, parent: NONE });
+            first.push(vertex);
         }
     }
-    levels::search(&graph.outgoing, &mut spread, &first, max_hops)?;
+    levels::search(&graph.outgoing, &mut spread, first, max_hops)?;
     Ok(spread.words)
 }

@@ -39,7 +39,8 @@ impl Buckets {
 
     #[inline]
     pub fn bucket_of(&self, distance: f64) -> u64 {
-        (distance * self.per_length) as u64
+        // Processors convert to a signed number faster.
+        (distance * self.per_length) as i64 as u64
     }
 
     fn slot(&self, bucket: u64) -> usize {
@@ -47,20 +48,30 @@ impl Buckets {
     }
 
     /// The offer must not be nearer than the current bucket.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, offer: Offer) {
         let bucket = self.bucket_of(offer.distance);
-        if bucket - self.current < self.ring.len() as u64 {
-            let slot = self.slot(bucket);
-            let offers = &mut self.ring[slot];
-            if offers.capacity() == 0 {
-                *offers = self.spare.pop().unwrap_or_default();
-                self.occupied[slot / 64] |= 1 << (slot % 64);
-            }
-            offers.push(offer);
-        } else {
-            self.far.entry(bucket).or_default().push(offer);
+        let (slot, is_near) = (self.slot(bucket), bucket - self.current < self.ring.len() as u64);
+        match &mut self.ring[slot] {
+            offers if is_near && offers.len() < offers.capacity() => offers.push(offer),
+            _ if is_near => self.open(slot).push(offer),
+            _ => self.far_bucket(bucket).push(offer),
         }
+    }
+
+    #[cold]
+    fn open(&mut self, slot: usize) -> &mut Vec<Offer> {
+        let offers = &mut self.ring[slot];
+        if offers.capacity() == 0 {
+            *offers = self.spare.pop().unwrap_or_default();
+            self.occupied[slot / 64] |= 1 << (slot % 64);
+        }
+        offers
+    }
+
+    #[cold]
+    fn far_bucket(&mut self, bucket: u64) -> &mut Vec<Offer> {
+        self.far.entry(bucket).or_default()
     }
 
     /// The first slot from `start` to the end of the ring that holds anything.

@@ -14,6 +14,7 @@ use super::tree::{BATCH, Tree, Worker};
 use super::{Ends, Found, Lengths, MOST_NEGATIVE_ROUNDS, Watch};
 use crate::batches::claim;
 use crate::error::Result;
+use crate::threads::{Threads, is_small};
 use crate::{Graph, NONE};
 
 /// The search gives up once it has done the work of this many passes over the graph. An ordinary one
@@ -53,7 +54,7 @@ pub(super) fn search<T: Real>(
     graph: &Graph,
     ends: Ends,
     watch: &Watch,
-    threads: usize,
+    threads: Threads,
 ) -> Result<Option<Found<T>>> {
     let lengths = Lengths::of::<T>(graph)?;
     if !lengths.suit_parallel_search::<T>() {
@@ -76,21 +77,23 @@ pub(super) fn search<T: Real>(
 }
 
 impl<'g, T: Real> Search<'g, T> {
-    fn new(graph: &'g Graph, lengths: Lengths, sources: &[u32], threads: usize) -> Self {
+    fn new(graph: &'g Graph, lengths: Lengths, sources: &[u32], threads: Threads) -> Self {
         let ahead = lengths.buckets_ahead.min(graph.vertex_count());
         let worker = |_| Worker::new(Buckets::new(lengths.bucket_width, ahead));
-        let mut workers: Vec<Worker> = (0..threads).map(worker).collect();
+        let mut workers: Vec<Worker> = (0..threads.count()).map(worker).collect();
         for &vertex in sources {
             workers[0].buckets.push(Offer { vertex, parent: NONE, distance: 0.0 });
         }
+        // A small graph's distances stay in the cache, so no arc is worth avoiding.
+        let horizon_reach = lengths.horizon_reach.filter(|_| !is_small(&graph.outgoing));
         Self {
-            tree: Tree::new(&graph.outgoing, sources, lengths.horizon_reach.is_some()),
+            tree: Tree::new(&graph.outgoing, sources, horizon_reach.is_some(), threads),
             workers,
-            shares: (0..threads).map(|_| Share::default()).collect(),
+            shares: (0..threads.count()).map(|_| Share::default()).collect(),
             bucket: 0,
             fuses: !lengths.any_negative,
             // A transpose would cost more than the horizon saves.
-            horizon_reach: lengths.horizon_reach.filter(|_| !graph.is_directed()),
+            horizon_reach: horizon_reach.filter(|_| !graph.is_directed()),
         }
     }
 
@@ -128,7 +131,7 @@ impl<'g, T: Real> Search<'g, T> {
         let (next, count) = (AtomicUsize::new(0), self.tree.csr.rows().div_ceil(64));
         self.workers.par_iter_mut().with_max_len(1).for_each(|worker| {
             for batch in claim(&next, CATCH_UP_BATCH, count) {
-                self.tree.catch_up(horizon, batch, worker);
+                self.tree.catch_up(batch, &mut worker.buckets);
             }
         });
     }
@@ -145,12 +148,15 @@ impl<'g, T: Real> Search<'g, T> {
         }
         let (csr, offers) = (self.tree.csr, || self.shares.iter().flat_map(|share| &share.offers));
         let count: usize = self.shares.iter().map(|share| share.offers.len()).sum();
-        // A few offers stand for all, since looking at each would cost a cache miss.
-        let degrees = offers().take(16).map(|offer| csr.degree(offer.vertex as usize) as usize);
-        let arcs = degrees.sum::<usize>() * count / count.clamp(1, 16);
+        // A few offers stand for all, since looking at each would cost a cache miss. It takes
+        // more to notice a few hubs.
+        let sampled = if self.horizon_reach.is_some() { 1024 } else { 16 };
+        let degrees =
+            offers().take(sampled).map(|offer| csr.degree(offer.vertex as usize) as usize);
+        let arcs = degrees.sum::<usize>() * count / count.clamp(1, sampled);
         if let Some(reach) = self.horizon_reach.take_if(|_| arcs > csr.targets.len() / CORE_SHARE) {
             let floor = offers().map(|offer| offer.distance).fold(f64::INFINITY, f64::min);
-            let horizon = Horizon { floor, limit: floor + reach };
+            let horizon = Horizon { limit: floor + reach };
             let is_ahead = self.workers[0].buckets.bucket_of(horizon.limit) > bucket;
             self.tree.horizon = is_ahead.then_some(horizon);
         }
@@ -172,16 +178,17 @@ impl<'g, T: Real> Search<'g, T> {
             }
             for Share { offers, taken } in shares[own..].iter().chain(&shares[..own]) {
                 // A few offers may be hubs, with work enough for every thread.
-                let batch = (offers.len() / (4 * threads)).clamp(1, BATCH);
+                let parts = if threads == 1 { 1 } else { 4 * threads };
+                let batch = (offers.len() / parts).clamp(1, BATCH);
                 while let Some(rest @ [_, ..]) = offers.get(taken.fetch_add(batch, Relaxed)..) {
-                    tree.relax(&rest[..batch.min(rest.len())], worker);
+                    tree.relax(&rest[..batch.min(rest.len())], worker, threads == 1);
                 }
                 while worker.work < fuses_until
                     && (1..FUSED_OFFERS).contains(&worker.buckets.refilled())
                 {
                     let mut offers = Vec::new();
                     worker.buckets.take(bucket, &mut offers);
-                    offers.chunks(BATCH).for_each(|batch| tree.relax(batch, worker));
+                    offers.chunks(BATCH).for_each(|batch| tree.relax(batch, worker, threads == 1));
                     worker.buckets.recycle(offers);
                 }
             }

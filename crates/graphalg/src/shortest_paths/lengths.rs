@@ -5,9 +5,12 @@ use rayon::prelude::*;
 
 use crate::Graph;
 use crate::error::{Result, ensure};
-use crate::graph::{Csr, Derived};
+use crate::graph::{Csr, Derived, WeightRange};
 
 const SAMPLED_ARCS: usize = 1024;
+/// A small graph has one arc in this many sampled, but no fewer than this, lest sorting them take
+/// longer than a search.
+const SMALL_SAMPLE: usize = 32;
 /// The arcs shorter than a bucket that a search should meet at each vertex. More would repeat
 /// work, and fewer would leave too little in a bucket to share.
 const LIGHT_ARCS: f64 = 2.0;
@@ -34,21 +37,14 @@ pub(crate) struct Lengths {
     greatest_whole: Option<f64>,
 }
 
-/// The least of the weights and 0, and the sum of each row's greatest magnitude.
-fn extremes(csr: &Csr) -> (f64, f64) {
-    let Some(weights) = &csr.weights else { return (0.0, csr.rows() as f64) };
-    // Floats of one sign order like their bits, and integers compare faster.
-    let magnitude = |weight: &f64| weight.abs().to_bits();
-    let parts = csr.balanced_ranges(64).into_par_iter().map(|rows| {
-        rows.fold((0.0, 0.0), |(least, sum): (f64, f64), row| {
-            let row = &weights[csr.span(row)];
-            let signed = row.iter().fold(0, |bits, weight| bits | weight.to_bits()) >> 63 != 0;
-            let least = if signed { row.iter().copied().fold(least, f64::min) } else { least };
-            (least, sum + f64::from_bits(row.iter().map(magnitude).max().unwrap_or(0)))
-        })
-    });
-    let parts: Vec<_> = parts.collect();
-    parts.into_iter().fold((0.0, 0.0), |(least, sum), part| (part.0.min(least), sum + part.1))
+/// A bound on the paths without a repeated vertex. It is tightened only if it could overflow.
+fn longest_path(csr: &Csr, range: WeightRange) -> f64 {
+    let loose = range.greatest.max(-range.least) * csr.rows() as f64;
+    if loose <= longest_allowed::<f32>() / 2.0 {
+        return loose;
+    }
+    let greatest_in = |row| csr.span(row).map(|arc| csr.weight(arc).abs()).fold(0.0, f64::max);
+    (0..csr.rows()).map(greatest_in).sum()
 }
 
 fn greatest_whole(weights: &[f64]) -> Option<f64> {
@@ -63,7 +59,7 @@ fn adds_exactly<T: Real>(whole: f64) -> bool {
 
 impl Derived for Lengths {
     fn derive(graph: &Graph) -> Result<Self> {
-        Ok(Self::new(&graph.outgoing))
+        Ok(Self::new(&graph.outgoing, *graph.derived()?))
     }
 }
 
@@ -91,12 +87,14 @@ impl Lengths {
         self.greatest_whole.is_some_and(adds_exactly::<T>) && distances.iter().all(is_small)
     }
 
-    fn new(csr: &Csr) -> Self {
-        let (least, longest_path) = extremes(csr);
+    fn new(csr: &Csr, range: WeightRange) -> Self {
+        let least = range.least;
+        let samples = (csr.targets.len() / SMALL_SAMPLE).clamp(SMALL_SAMPLE, SAMPLED_ARCS);
         // Arcs lead to hubs, so on a skewed graph this is far above the mean degree.
-        let degree_met = sampled_mean(csr, |arc| csr.degree(csr.targets[arc] as usize).into());
+        let degree_met =
+            sampled_mean(csr, samples, |arc| csr.degree(csr.targets[arc] as usize).into());
         // Quantiles, because a few huge weights would carry off a mean.
-        let positive = sampled_positive_weights(csr);
+        let positive = sampled_positive_weights(csr, samples);
         let quantile = |share: f64| {
             positive.get((share * positive.len() as f64) as usize).copied().unwrap_or(1.0)
         };
@@ -108,33 +106,35 @@ impl Lengths {
             bucket_width,
             buckets_ahead: (quantile(0.99) / bucket_width).min(MOST_BUCKETS_AHEAD) as usize + 3,
             horizon_reach: (least >= 0.0 && within_horizon < 0.5).then(|| quantile(within_horizon)),
-            longest_path,
+            longest_path: longest_path(csr, range),
             greatest_whole: csr.weights.as_deref().filter(|_| least < 0.0).and_then(greatest_whole),
         }
     }
 }
 
-fn sampled_arcs(csr: &Csr) -> impl ExactSizeIterator<Item = usize> {
-    (0..csr.targets.len()).step_by(csr.targets.len() / SAMPLED_ARCS + 1)
+fn sampled_arcs(csr: &Csr, samples: usize) -> impl ExactSizeIterator<Item = usize> {
+    (0..csr.targets.len()).step_by(csr.targets.len() / samples + 1)
 }
 
-fn sampled_mean(csr: &Csr, value: impl Fn(usize) -> f64) -> f64 {
-    sampled_arcs(csr).map(value).sum::<f64>() / sampled_arcs(csr).len() as f64
+fn sampled_mean(csr: &Csr, samples: usize, value: impl Fn(usize) -> f64) -> f64 {
+    sampled_arcs(csr, samples).map(value).sum::<f64>() / sampled_arcs(csr, samples).len() as f64
 }
 
 /// In rising order.
-fn sampled_positive_weights(csr: &Csr) -> Vec<f64> {
-    let mut positive: Vec<f64> =
-        sampled_arcs(csr).map(|arc| csr.weight(arc)).filter(|&weight| weight > 0.0).collect();
+fn sampled_positive_weights(csr: &Csr, samples: usize) -> Vec<f64> {
+    let mut positive: Vec<f64> = sampled_arcs(csr, samples)
+        .map(|arc| csr.weight(arc))
+        .filter(|&weight| weight > 0.0)
+        .collect();
     positive.sort_unstable_by(f64::total_cmp);
     positive
 }
 
 /// About the mean weight but for a few huge ones, or 1 if that is not positive.
 pub(super) fn typical_weight(csr: &Csr) -> f64 {
-    let positive = sampled_positive_weights(csr);
+    let positive = sampled_positive_weights(csr, SAMPLED_ARCS);
     let cap = positive.get(positive.len() / 2).map_or(0.0, |median| OUTLIER * median);
-    let mean = sampled_mean(csr, |arc| csr.weight(arc).min(cap));
+    let mean = sampled_mean(csr, SAMPLED_ARCS, |arc| csr.weight(arc).min(cap));
     if mean > 0.0 { mean } else { 1.0 }
 }
 

@@ -20,9 +20,11 @@ mod hops;
 mod horizon;
 mod kernels;
 mod lengths;
+mod long_rows;
 mod parents;
 mod relax;
 mod route;
+mod short_rows;
 mod tree;
 mod verify;
 mod watch;
@@ -41,6 +43,7 @@ use crate::advance::Extent;
 use crate::error::{Result, ensure};
 use crate::progress::progress_option;
 use crate::route::path_to;
+use crate::threads::Threads;
 
 /// Bellman-Ford gives up after this many rounds, however little they did. It is likely to be going
 /// round a negative cycle.
@@ -163,8 +166,7 @@ impl ShortestPaths {
         let (ends, watch) = (self.ends(), &Watch::new(&self.observer));
         let found = faster(device, &estimate::<T>(device, graph, ends)?).dispatch(
             |gpu| gpu::Search::run(gpu, graph, ends, watch)?.map(gpu::Search::finish).transpose(),
-            // From inside the pool, sharing a bucket costs no sleeping and waking.
-            || rayon::scope(|_| cpu::search(graph, ends, watch, rayon::current_num_threads())),
+            || Threads::run(&graph.outgoing, |threads| cpu::search(graph, ends, watch, threads)),
         )?;
         if let Some(Found { distances, downhill }) = found.map(|found| ends.trimmed(found))
             && (downhill.is_some() || Lengths::of::<T>(graph)?.add_exactly_to(&distances))
@@ -245,7 +247,7 @@ impl ShortestPaths {
                 let search = gpu::Search::run(gpu, graph, ends, watch)?;
                 search.map(|search| search.distances()).transpose()?
             }
-            None => cpu::search(graph, ends, watch, 1)?.map(|found| found.distances),
+            None => cpu::search(graph, ends, watch, Threads::ONE)?.map(|found| found.distances),
         };
         distances.map_or_else(|| Ok(self.run_on_one_thread(graph, watch)?.distances), Ok)
     }

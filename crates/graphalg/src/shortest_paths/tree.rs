@@ -11,28 +11,33 @@ use ptx_launch::Real;
 
 use super::buckets::{Buckets, Offer};
 use super::horizon::Horizon;
+use super::long_rows::Sifted;
 use crate::NONE;
-use crate::bitmap::{contains, for_each_row, with_arcs};
+use crate::bitmap::{mask_of, set_bits};
 use crate::graph::Csr;
 use crate::memory::{filled, prefetch};
+use crate::threads::Threads;
 
 /// The offers that go through each step together, so that their cache misses overlap.
 pub(super) const BATCH: usize = 64;
-/// The arcs that are scanned before the offers that they make are applied.
-const SCAN: usize = 256;
-/// How many vertices ahead a row is fetched.
-const PREFETCH_ROWS: usize = 12;
+/// The arcs of a row that are sifted at once, with a bit for each.
+pub(super) const PIECE: usize = 64;
+/// The offers that are made before they are applied.
+pub(super) const PENDING: usize = 256;
+/// How many offers ahead a parent is fetched.
+const PREFETCH_DISTANCE: usize = 24;
 
 /// Relaxed atomics only let threads share the arrays.
 pub(super) struct Tree<'g, T> {
     pub csr: &'g Csr,
     pub horizon: Option<Horizon>,
     /// The bits of `f64`s, each rounded to `T`.
-    distances: Vec<AtomicU64>,
-    parents: Vec<AtomicU32>,
+    pub distances: Vec<AtomicU64>,
+    pub parents: Vec<AtomicU32>,
     /// Some of the vertices whose distances are final. With long rows, most arcs lead to one, and
-    /// the bits stay in the cache where the distances would not. Empty if rows are short.
-    settled: Vec<AtomicU64>,
+    /// the bits stay in the cache where the distances would not. Empty if rows are short, or the graph
+    /// is small.
+    pub settled: Vec<AtomicU64>,
     precision: PhantomData<T>,
 }
 
@@ -44,9 +49,9 @@ pub(super) struct Worker {
     pub followed: Vec<Offer>,
     /// The vertices and arcs that it has followed.
     pub work: usize,
-    /// The first `made` are yet to be applied.
-    offers: Box<[Offer; 2 * SCAN]>,
-    made: usize,
+    /// Room for the offers that are yet to be applied.
+    pub offers: Box<[Offer; PENDING]>,
+    pub sifted: Box<[Sifted; PENDING]>,
 }
 
 impl Worker {
@@ -56,14 +61,24 @@ impl Worker {
             followed: Vec::new(),
             work: 0,
             offers: Box::new([Offer::default(); _]),
-            made: 0,
+            sifted: Box::new([Sifted::default(); _]),
         }
     }
 }
 
+/// Cuts a row into pieces of up to [`PIECE`] arcs.
+#[inline(always)]
+pub(super) fn pieces(mut arcs: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let piece = arcs.start..arcs.end.min(arcs.start + PIECE);
+        arcs.start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
 impl<'g, T: Real> Tree<'g, T> {
-    pub fn new(csr: &'g Csr, sources: &[u32], long_rows: bool) -> Self {
-        let (distances, parents) = rayon::join(
+    pub fn new(csr: &'g Csr, sources: &[u32], long_rows: bool, threads: Threads) -> Self {
+        let (distances, parents) = threads.join(
             || filled(csr.rows(), || AtomicU64::new(f64::INFINITY.to_bits())),
             || filled(csr.rows(), || AtomicU32::new(NONE)),
         );
@@ -81,7 +96,27 @@ impl<'g, T: Real> Tree<'g, T> {
     }
 
     #[inline(always)]
-    fn prefetch_row(&self, vertex: usize) {
+    pub fn is_shorter(&self, offer: Offer) -> bool {
+        offer.distance < self.distance(offer.vertex)
+    }
+
+    /// Rounded as `T` rounds it.
+    #[inline(always)]
+    pub fn sum(distance: f64, weight: f64) -> f64 {
+        (T::of(distance) + T::of(weight)).widen()
+    }
+
+    /// The weights of a piece of a row.
+    #[inline(always)]
+    pub fn weights(&self, arcs: Range<usize>) -> &[f64] {
+        match &self.csr.weights {
+            Some(weights) => &weights[arcs],
+            None => &[1.0; PIECE][..arcs.len()],
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_row(&self, vertex: usize) {
         let Range { start, end } = self.csr.span(vertex);
         // Even a short row may straddle two cache lines.
         for arc in [start, end.min(start + 9).wrapping_sub(1)] {
@@ -91,122 +126,53 @@ impl<'g, T: Real> Tree<'g, T> {
     }
 
     /// Takes up to [`BATCH`] offers, and makes new ones along the arcs of those that still stand.
-    pub fn relax(&self, offers: &[Offer], worker: &mut Worker) {
-        let (csr, mut standing, mut count) = (self.csr, [0u8; BATCH], 0);
-        for offer in offers {
-            prefetch(&self.distances, offer.vertex as usize);
-            prefetch(&csr.offsets, offer.vertex as usize);
-        }
-        for (i, offer) in offers.iter().enumerate() {
-            standing[count] = i as u8;
-            count += usize::from(self.distance(offer.vertex) == offer.distance);
-        }
-        let standing = || standing[..count].iter().map(|&i| offers[usize::from(i)]);
-        standing().for_each(|offer| self.prefetch_row(offer.vertex as usize));
-        worker.followed.extend(standing());
-        for offer in standing() {
-            let Range { mut start, end } = csr.span(offer.vertex as usize);
-            worker.work += 1 + end - start;
-            while start < end {
-                let arcs = start..end.min(start + SCAN);
-                start = arcs.end;
-                match &csr.weights {
-                    Some(weights) => {
-                        let weights = &weights[arcs.clone()];
-                        self.scan(offer, arcs, |i| weights[i], worker);
-                    }
-                    None => self.scan(offer, arcs, |_| 1.0, worker),
-                }
-                if worker.made >= SCAN {
-                    self.apply(worker);
-                }
-            }
-        }
-        self.apply(worker);
-    }
-
-    /// Makes the offers along up to [`SCAN`] arcs that may stand. Which may is unpredictable, so
-    /// each is written down, and kept by counting it.
-    #[inline(always)]
-    fn scan(
-        &self,
-        from: Offer,
-        arcs: Range<usize>,
-        weight: impl Fn(usize) -> f64,
-        worker: &mut Worker,
-    ) {
-        let (targets, settled) = (&self.csr.targets[arcs], &self.settled[..]);
-        let (offers, mut made) = (&mut *worker.offers, worker.made);
-        let through = |i| (T::of(from.distance) + T::of(weight(i))).widen();
-        let mut offer = |i: usize, keep: bool| {
-            offers[made % (2 * SCAN)] =
-                Offer { vertex: targets[i], parent: from.vertex, distance: through(i) };
-            made += usize::from(keep);
-        };
-        if let Some(Horizon { limit, .. }) = self.horizon {
-            (0..targets.len()).step_by(16).for_each(|i| prefetch(targets, i));
-            let (mut within, mut count) = ([0u8; SCAN], 0);
-            for i in 0..targets.len() {
-                within[count % SCAN] = i as u8;
-                count += usize::from(through(i) <= limit);
-            }
-            for i in within[..count].iter().map(|&i| usize::from(i)) {
-                offer(i, !contains(settled, targets[i]));
-            }
-        } else if settled.is_empty() {
-            (0..targets.len()).for_each(|i| offer(i, through(i) < self.distance(targets[i])));
-        } else {
-            (0..targets.len()).for_each(|i| offer(i, !contains(settled, targets[i])));
-        }
-        worker.made = made;
-    }
-
-    fn apply(&self, worker: &mut Worker) {
-        let offers = &worker.offers[..std::mem::take(&mut worker.made)];
-        if !self.settled.is_empty() {
-            offers.iter().for_each(|offer| prefetch(&self.distances, offer.vertex as usize));
-        }
-        for &offer in offers {
-            let lower =
-                |bits| (offer.distance < f64::from_bits(bits)).then_some(offer.distance.to_bits());
-            if self.distances[offer.vertex as usize].fetch_update(Relaxed, Relaxed, lower).is_ok() {
-                worker.buckets.push(offer);
-            }
-        }
-    }
-
-    /// Makes the offers that the vertices of some bitmap words missed. Every vertex that dropped
-    /// one must be settled.
-    pub fn catch_up(&self, horizon: Horizon, words: Range<usize>, worker: &mut Worker) {
-        // Until its parent's distance has come, an offer holds only its weight.
-        let complete = |worker: &mut Worker| {
-            for offer in &mut worker.offers[..worker.made] {
-                offer.distance =
-                    (T::of(self.distance(offer.parent)) + T::of(offer.distance)).widen();
-            }
-            self.apply(worker);
-        };
-        let unsettled = |word| with_arcs(self.csr, word) & !self.settled[word].load(Relaxed);
-        for_each_row(self.csr, words, unsettled, |vertex, _| {
-            self.prefetch_row((vertex + PREFETCH_ROWS).min(self.csr.rows() - 1));
-            horizon.missed::<T>(self.csr, &self.settled, vertex, |parent, weight| {
-                prefetch(&self.distances, parent as usize);
-                worker.offers[worker.made] =
-                    Offer { vertex: vertex as u32, parent, distance: weight };
-                worker.made += 1;
-                if worker.made == SCAN {
-                    complete(worker);
-                }
-            });
+    /// Other threads may do the same meanwhile, unless this one `is_alone`.
+    pub fn relax(&self, offers: &[Offer], worker: &mut Worker, is_alone: bool) {
+        let stands = mask_of(offers, |offer| {
+            prefetch(&self.csr.offsets, offer.vertex as usize);
+            self.distance(offer.vertex) == offer.distance
         });
-        complete(worker);
+        let mut followed = std::mem::take(&mut worker.followed);
+        let first = followed.len();
+        followed.extend(set_bits(stands).map(|bit| offers[bit]));
+        let standing = &followed[first..];
+        if !self.settled.is_empty() {
+            self.follow_long_rows(standing, worker);
+        } else if is_alone {
+            self.follow_short_rows::<true>(standing, worker);
+            followed.truncate(first);
+        } else {
+            self.follow_short_rows::<false>(standing, worker);
+        }
+        worker.followed = followed;
+    }
+
+    /// Lowers distances by the worker's first `made` offers, and queues those that did so. A thread
+    /// that is `ALONE` needs no locked instruction.
+    pub fn apply<const ALONE: bool>(&self, worker: &mut Worker, made: usize) {
+        let distances = &self.distances[..];
+        for offers in worker.offers[..made].chunks(64) {
+            let shorter = mask_of(offers, |&offer| self.is_shorter(offer));
+            for offer in set_bits(shorter).map(|bit| offers[bit]) {
+                let (cell, bits) = (&distances[offer.vertex as usize], offer.distance.to_bits());
+                let lower = |known| (offer.distance < f64::from_bits(known)).then_some(bits);
+                let is_lowered = if ALONE {
+                    lower(cell.load(Relaxed)).map(|bits| cell.store(bits, Relaxed)).is_some()
+                } else {
+                    cell.fetch_update(Relaxed, Relaxed, lower).is_ok()
+                };
+                if is_lowered {
+                    worker.buckets.push(offer);
+                }
+            }
+        }
     }
 
     /// No other thread may lower the followed vertices meanwhile, or a stale parent could win.
     pub fn record_parents(&self, worker: &mut Worker, are_settled: bool) {
         let settled = if are_settled { &self.settled[..] } else { &[] };
         for (i, offer) in worker.followed.iter().enumerate() {
-            if let Some(later) = worker.followed.get(i + 2 * PREFETCH_ROWS) {
+            if let Some(later) = worker.followed.get(i + PREFETCH_DISTANCE) {
                 prefetch(&self.distances, later.vertex as usize);
                 prefetch(&self.parents, later.vertex as usize);
             }

@@ -4,14 +4,11 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
 use ptx_launch::{Device, Stop};
-use rayon::prelude::*;
 
 use super::{cpu, gpu};
 use crate::advance::pull::Layout;
 use crate::error::{Result, ensure};
-use crate::graph::Derived;
 use crate::memory::check_room;
-use crate::pagerank::check_weights;
 use crate::{Graph, Ranks};
 
 /// The share of its score that a vertex keeps. It shifts the spectrum by a quarter of its radius,
@@ -89,20 +86,9 @@ pub(super) trait Iterate {
     fn vectors(self) -> Result<[Vec<f64>; 2]>;
 }
 
-/// The heaviest weight of a graph that has no negative one.
-struct Heaviest(f64);
-
-impl Derived for Heaviest {
-    fn derive(graph: &Graph) -> Result<Self> {
-        check_weights(graph)?;
-        let weights = graph.outgoing.weights.as_deref().unwrap_or_default();
-        Ok(Self(weights.par_iter().copied().reduce(|| 0.0, f64::max)))
-    }
-}
-
 /// What the weights are divided by, if they count.
 pub(super) fn unit(graph: &Graph, weighted: bool) -> Result<Option<f64>> {
-    (weighted && graph.is_weighted()).then(|| Ok(graph.derived::<Heaviest>()?.0)).transpose()
+    (weighted && graph.is_weighted()).then(|| graph.heaviest()).transpose()
 }
 
 /// Told the iterations so far and the residual.

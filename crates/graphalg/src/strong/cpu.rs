@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{Report, Tarjan};
 use crate::NONE;
-use crate::advance::levels::cpu::{self as levels, Arrival, Frontier, Rule};
+use crate::advance::levels::cpu::{self as levels, Frontier, Rule};
 use crate::bitmap::{contains, for_each_row, with_arcs};
 use crate::error::Result;
 use crate::graph::Csr;
@@ -40,17 +40,12 @@ struct Forward<'f> {
 
 impl Rule for Forward<'_> {
     #[inline(always)]
-    fn follow<const CONTESTED: bool>(
-        &self,
-        parent: u32,
-        targets: &[u32],
-        arrivals: &mut Vec<Arrival>,
-    ) {
+    fn follow<const CONTESTED: bool>(&self, _: u32, targets: &[u32], next: &mut Vec<u32>) {
         let reached = &self.reached[..];
         for &vertex in targets.iter().filter(|&&vertex| !contains(reached, vertex)) {
             let bit = bit_of(vertex);
             if reached[vertex as usize / 64].fetch_or(bit, Relaxed) & bit == 0 {
-                arrivals.push(Arrival { vertex, parent });
+                next.push(vertex);
             }
         }
     }
@@ -72,7 +67,7 @@ struct Giant<'g> {
 impl<'g> Giant<'g> {
     fn around(rows: &'g Csr, hub: u32, report: Report) -> Result<Self> {
         let mut forward = Forward { reached: bitmap_of(rows, hub), report };
-        levels::search(rows, &mut forward, &[Arrival { vertex: hub, parent: NONE }], u32::MAX)?;
+        levels::search(rows, &mut forward, vec![hub], u32::MAX)?;
         let giant = Self { rows, reached: forward.reached, members: bitmap_of(rows, hub) };
         (0..SWEEPS).for_each(|_| giant.sweep());
         Ok(giant)

@@ -6,6 +6,9 @@ use testkit::scattered;
 
 use crate::{pagerank, vertices};
 
+/// A graph of this many vertices is shared among threads, however few its arcs.
+const SHARED: usize = 1 << 19;
+
 /// A small world, a uniformly random graph and a mesh.
 fn shapes() -> [Vec<(u32, u32)>; 3] {
     let random = scattered(200_000, 6000, 1).chunks(2).map(|ends| (ends[0], ends[1])).collect();
@@ -35,7 +38,9 @@ fn shortest_paths_hold_for_any_spread_of_weights() {
         let weights: Vec<f64> =
             generate::weights(edges.len(), 2).unwrap().into_iter().map(spread).collect();
         for (undirected, threads) in [(true, 1), (true, 5), (false, 3)] {
-            let graph = Graph::builder().undirected(undirected).weighted_edges(edges, &weights);
+            let builder = Graph::builder().undirected(undirected);
+            let builder = if threads > 1 { builder.vertices(SHARED) } else { builder };
+            let graph = builder.weighted_edges(edges, &weights);
             let (graph, cpu) = (&graph.unwrap(), &Device::cpu());
             for paths in [busiest(graph), edges[7].0].map(ShortestPaths::from_source) {
                 on_threads(threads, || {
@@ -65,6 +70,44 @@ fn searches_components_and_triangles_hold_on_any_number_of_threads() {
         });
         assert!(alone.per_vertex == together.per_vertex && alone.clustering == together.clustering);
         Triangles::default().verify(graph, &together).unwrap();
+    }
+}
+
+#[test]
+fn a_search_stops_at_its_target_on_either_side_of_the_horizon() {
+    let edges = generate::kronecker(13, 16, 1).unwrap();
+    let weights = generate::weights(edges.len(), 2).unwrap();
+    let builder = Graph::builder().vertices(SHARED).undirected(true);
+    let (graph, cpu) = (&builder.weighted_edges(&edges, &weights).unwrap(), &Device::cpu());
+    let paths = ShortestPaths::from_source(busiest(graph));
+    for (target, threads) in (0..8192).step_by(257).zip([1, 3].into_iter().cycle()) {
+        let paths = paths.clone().target(target);
+        on_threads(threads, || paths.verify(graph, &paths.run(cpu, graph).unwrap()).unwrap());
+    }
+}
+
+#[test]
+fn threads_share_searches_and_components() {
+    let random = |edges: usize, count| -> Vec<_> {
+        scattered(2 * edges, count, 1).chunks(2).map(|ends| (ends[0], ends[1])).collect()
+    };
+    // Half of a mesh's edges leave it in pieces of every size, which wind from thread to thread.
+    let mesh = generate::grid(500, 500).unwrap();
+    let kept = scattered(mesh.len(), 100, 2).into_iter().map(|draw| draw < 51);
+    let torn = mesh.into_iter().zip(kept).filter_map(|(edge, kept)| kept.then_some(edge)).collect();
+    let small_world = generate::kronecker(16, 10, 1).unwrap();
+    for edges in [small_world, random(600_000, 60_000), random(250_000, 300_000), torn] {
+        for undirected in [true, false] {
+            let graph = &Graph::builder().undirected(undirected).edges(&edges).unwrap();
+            let (bfs, components) = (Bfs::from_source(busiest(graph)), Components::default());
+            on_threads(3, || {
+                // Only later searches of a directed graph pull.
+                for _ in 0..if undirected { 1 } else { 8 } {
+                    bfs.verify(graph, &bfs.run(&Device::cpu(), graph).unwrap()).unwrap();
+                }
+                components.verify(graph, &components.run(&Device::cpu(), graph).unwrap()).unwrap();
+            });
+        }
     }
 }
 

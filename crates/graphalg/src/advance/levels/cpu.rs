@@ -6,6 +6,7 @@ use crate::bitmap::set_bits;
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::prefetch;
+use crate::threads::Threads;
 
 /// Fewer arcs than this are done sooner than another thread can take them.
 const TASK_ARCS: usize = 400;
@@ -14,13 +15,6 @@ pub(crate) const LONG_ROW: usize = 1 << 13;
 /// How far along the frontier rows are fetched ahead of their use.
 const PREFETCH_DISTANCE: usize = 16;
 
-/// A vertex that joins the next frontier, and the one whose arc brought it there.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrival {
-    pub vertex: u32,
-    pub parent: u32,
-}
-
 /// An algorithm's own part of a search.
 pub(crate) trait Rule: Sync {
     /// Whether [`search`] gives every frontier back.
@@ -28,15 +22,7 @@ pub(crate) trait Rule: Sync {
 
     /// Lists those of `targets` that the arcs from `source` bring into the next frontier. No vertex
     /// may be listed twice in a level. Other threads do the same meanwhile only if it is `CONTESTED`.
-    fn follow<const CONTESTED: bool>(
-        &self,
-        source: u32,
-        targets: &[u32],
-        arrivals: &mut Vec<Arrival>,
-    );
-
-    /// Notes an arrival. This is apart from following, so that its cache misses overlap.
-    fn record(&self, _: Arrival, _depth: u32) {}
+    fn follow<const CONTESTED: bool>(&self, source: u32, targets: &[u32], next: &mut Vec<u32>);
 
     /// Sees each frontier once it is complete, and may end the search with an error.
     fn close(&mut self, frontier: &Frontier, depth: u32) -> Result<()>;
@@ -68,6 +54,11 @@ impl Frontier {
         Self { listed: Vec::new(), marked, arcs }
     }
 
+    fn from_list(csr: &Csr, listed: Vec<u32>) -> Self {
+        let arcs = listed.iter().map(|&vertex| csr.degree(vertex as usize) as usize).sum();
+        Self { listed, marked: Vec::new(), arcs }
+    }
+
     pub fn arcs(&self) -> usize {
         self.arcs
     }
@@ -94,18 +85,17 @@ impl Frontier {
     }
 }
 
-/// Finds levels along `csr` from the `first` arrivals, until there are no more or the one at
+/// Finds levels along `csr` from the `first` vertices, until there are no more or the one at
 /// `max_depth` is found. Gives the frontiers by depth if the rule keeps them.
 pub(crate) fn search<R: Rule + Send>(
     csr: &Csr,
     rule: &mut R,
-    first: &[Arrival],
+    first: Vec<u32>,
     max_depth: u32,
 ) -> Result<Vec<Frontier>> {
-    // From inside the pool, sharing a level costs no sleeping and waking.
-    rayon::scope(|_| {
+    Threads::run(csr, |threads| {
         let mut kept = Vec::new();
-        let mut frontier = Level { csr, rule, depth: 0 }.record(first);
+        let mut frontier = Frontier::from_list(csr, first);
         rule.close(&frontier, 0)?;
         for depth in 1..=max_depth {
             if rule.stops() {
@@ -116,7 +106,7 @@ pub(crate) fn search<R: Rule + Send>(
                 None if frontier.arcs == 0 => break,
                 None => {
                     frontier.list();
-                    Level { csr, rule, depth }.follow(&frontier)
+                    Level { csr, rule }.follow(&frontier, threads)
                 }
             };
             rule.close(&next, depth)?;
@@ -132,25 +122,14 @@ pub(crate) fn search<R: Rule + Send>(
 struct Level<'s, R> {
     csr: &'s Csr,
     rule: &'s R,
-    depth: u32,
 }
 
 impl<R: Rule> Level<'_, R> {
-    fn record(&self, arrivals: &[Arrival]) -> Frontier {
-        let mut arcs = 0;
-        for &arrival in arrivals {
-            self.rule.record(arrival, self.depth);
-            arcs += self.csr.degree(arrival.vertex as usize) as usize;
-        }
-        let listed = arrivals.iter().map(|arrival| arrival.vertex).collect();
-        Frontier { listed, marked: Vec::new(), arcs }
-    }
-
     fn follow_long_row(&self, source: u32, row: &[u32]) -> Frontier {
         let follow_piece = |piece| {
-            let mut arrivals = Vec::new();
-            self.rule.follow::<true>(source, piece, &mut arrivals);
-            self.record(&arrivals)
+            let mut next = Vec::new();
+            self.rule.follow::<true>(source, piece, &mut next);
+            Frontier::from_list(self.csr, next)
         };
         row.par_chunks(LONG_ROW).map(follow_piece).reduce(Frontier::default, Frontier::join)
     }
@@ -159,7 +138,7 @@ impl<R: Rule> Level<'_, R> {
         let (rule, offsets, targets) = (self.rule, &self.csr.offsets[..], &self.csr.targets[..]);
         let span =
             |vertex: u32| offsets[vertex as usize] as usize..offsets[vertex as usize + 1] as usize;
-        let mut arrivals = Vec::with_capacity(2 * sources.len());
+        let mut next = Vec::with_capacity(2 * sources.len());
         let mut from_long_rows = Frontier::default();
         for (i, &source) in sources.iter().enumerate() {
             if let Some(later) = sources.get(i + PREFETCH_DISTANCE).map(|&later| span(later)) {
@@ -171,14 +150,14 @@ impl<R: Rule> Level<'_, R> {
             if CONTESTED && row.len() > LONG_ROW {
                 from_long_rows = from_long_rows.join(self.follow_long_row(source, row));
             } else {
-                rule.follow::<CONTESTED>(source, row, &mut arrivals);
+                rule.follow::<CONTESTED>(source, row, &mut next);
             }
         }
-        self.record(&arrivals).join(from_long_rows)
+        Frontier::from_list(self.csr, next).join(from_long_rows)
     }
 
-    fn follow(&self, Frontier { listed, arcs, .. }: &Frontier) -> Frontier {
-        let threads = rayon::current_num_threads();
+    fn follow(&self, Frontier { listed, arcs, .. }: &Frontier, threads: Threads) -> Frontier {
+        let threads = threads.count();
         // A thread that keeps its part of a narrow frontier from level to level keeps its cache too.
         let tasks = (arcs / TASK_ARCS).min(threads.max(arcs / LONG_ROW));
         if tasks < 2 || threads == 1 {

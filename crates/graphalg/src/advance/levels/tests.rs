@@ -7,7 +7,7 @@ use ptx_launch::ptx::{Emitter, Val, WARP};
 use ptx_launch::{Buffer, Device, Gpu, Params, parameters};
 use testkit::scattered;
 
-use super::cpu::{self as on_cpu, Arrival, Frontier};
+use super::cpu::{self as on_cpu, Frontier};
 use super::gpu::{self as on_gpu, Level, kernel_names};
 use crate::advance::{Window, bitmap_words};
 use crate::error::Result;
@@ -40,9 +40,9 @@ struct CpuPeel(Vec<AtomicU32>);
 impl on_cpu::Rule for CpuPeel {
     const KEEPS_FRONTIERS: bool = true;
 
-    fn follow<const CONTESTED: bool>(&self, parent: u32, targets: &[u32], to: &mut Vec<Arrival>) {
+    fn follow<const CONTESTED: bool>(&self, _: u32, targets: &[u32], to: &mut Vec<u32>) {
         let is_freed = |&&vertex: &&u32| self.0[vertex as usize].fetch_sub(1, Relaxed) == 1;
-        to.extend(targets.iter().filter(is_freed).map(|&vertex| Arrival { vertex, parent }));
+        to.extend(targets.iter().filter(is_freed));
     }
 
     fn close(&mut self, _: &Frontier, _: u32) -> Result<()> {
@@ -53,9 +53,9 @@ impl on_cpu::Rule for CpuPeel {
 fn peel_on_cpu(graph: &Graph) -> Result<(Vec<u32>, Vec<u32>)> {
     let (count, degrees) = (graph.vertex_count(), in_degrees(graph));
     let roots = (0..count as u32).filter(|&vertex| degrees[vertex as usize] == 0);
-    let first: Vec<_> = roots.map(|vertex| Arrival { vertex, parent: NONE }).collect();
+    let first = roots.collect();
     let mut rule = CpuPeel(degrees.into_iter().map(AtomicU32::new).collect());
-    let frontiers = on_cpu::search(&graph.outgoing, &mut rule, &first, u32::MAX)?;
+    let frontiers = on_cpu::search(&graph.outgoing, &mut rule, first, u32::MAX)?;
     let (mut depths, mut paths) = (vec![NONE; count], vec![0; count]);
     for (depth, frontier) in frontiers.iter().enumerate().rev() {
         for vertex in frontier.vertices() {
@@ -156,12 +156,12 @@ struct CpuWalk {
 }
 
 impl on_cpu::Rule for CpuWalk {
-    fn follow<const CONTESTED: bool>(&self, parent: u32, targets: &[u32], to: &mut Vec<Arrival>) {
+    fn follow<const CONTESTED: bool>(&self, parent: u32, targets: &[u32], to: &mut Vec<u32>) {
         self.followed[parent as usize].fetch_add(targets.len() as u32, Relaxed);
         let is_first = |&&vertex: &&u32| {
             self.joined_at[vertex as usize].swap(self.depth, Relaxed) != self.depth
         };
-        to.extend(targets.iter().filter(is_first).map(|&vertex| Arrival { vertex, parent }));
+        to.extend(targets.iter().filter(is_first));
     }
 
     fn close(&mut self, _: &Frontier, depth: u32) -> Result<()> {
@@ -173,7 +173,7 @@ impl on_cpu::Rule for CpuWalk {
 fn walk_on_cpu(graph: &Graph, max_depth: u32) -> Result<Vec<u32>> {
     let zeros = || (0..graph.vertex_count()).map(|_| AtomicU32::new(0)).collect();
     let mut rule = CpuWalk { followed: zeros(), joined_at: zeros(), depth: 0 };
-    on_cpu::search(&graph.outgoing, &mut rule, &[Arrival { vertex: 0, parent: NONE }], max_depth)?;
+    on_cpu::search(&graph.outgoing, &mut rule, vec![0], max_depth)?;
     Ok(rule.followed.into_iter().map(AtomicU32::into_inner).collect())
 }
 
@@ -204,6 +204,15 @@ fn walk_on_gpu(gpu: &Gpu, graph: &Graph, max_depth: u32) -> Result<Vec<u32>> {
     // SAFETY: there is a count for each vertex.
     unsafe { on_gpu::search(gpu, &graph.outgoing, &rule, 1, max_depth, |_| Ok(())) }?;
     Ok(rule.followed.download()?)
+}
+
+/// Only a large graph's levels are shared among threads.
+#[test]
+fn threads_find_the_levels_that_one_does() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let [alone, together] =
+        [10_410, 1 << 19].map(|count| pool.install(|| walk_on_cpu(&acyclic(count), 12)).unwrap());
+    assert!(alone == together[..alone.len()]);
 }
 
 fn a_vertex_joins_a_level_once(device: &Device) {
