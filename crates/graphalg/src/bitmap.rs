@@ -40,11 +40,11 @@ pub(crate) fn with_arcs(rows: &Csr, word: usize) -> u64 {
 /// A bit for each of up to 64 values that passes. With no branch between them, the cache misses of
 /// the tests overlap.
 #[inline(always)]
-pub(crate) fn mask_of<T>(
-    values: impl IntoIterator<Item = T, IntoIter: DoubleEndedIterator>,
-    passes: impl Fn(T) -> bool,
-) -> u64 {
-    values.into_iter().rfold(0, |mask, value| mask << 1 | u64::from(passes(value)))
+pub(crate) fn mask_of<T>(values: impl IntoIterator<Item = T>, passes: impl Fn(T) -> bool) -> u64 {
+    values
+        .into_iter()
+        .enumerate()
+        .fold(0, |mask, (bit, value)| mask | u64::from(passes(value)) << bit)
 }
 
 /// A bit for each flag, which is 0 or 1.

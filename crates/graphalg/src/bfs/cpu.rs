@@ -8,12 +8,12 @@ use rayon::prelude::*;
 
 use super::{ALPHA, BETA, Bfs, BfsTree};
 use crate::advance::levels::cpu::{self as levels, Frontier, LONG_ROW, Rule};
-use crate::bitmap::{contains, for_each_row, with_arcs};
+use crate::bitmap::{contains, for_each_row, set_bits, with_arcs};
 use crate::error::Result;
 use crate::graph::Derived;
 use crate::memory::{filled, prefetch};
 use crate::progress::proceed;
-use crate::threads::Threads;
+use crate::threads::{Threads, is_small};
 use crate::{Graph, NONE};
 
 /// The bitmap words that a thread takes at a time.
@@ -83,6 +83,12 @@ fn into_plain(values: Vec<AtomicU32>) -> Vec<u32> {
     values.into_iter().map(AtomicU32::into_inner).collect()
 }
 
+/// The first place in a row that has a visited vertex.
+#[inline(always)]
+fn visited_place(visited: &[AtomicU64], row: &[u32]) -> Option<usize> {
+    row.iter().position(|&from| contains(visited, from))
+}
+
 impl Rule for Search<'_> {
     /// Only a contested claim needs a locked instruction.
     #[inline(always)]
@@ -114,7 +120,10 @@ impl Rule for Search<'_> {
         let worth_pulling =
             (self.unexplored / ALPHA as usize).max(self.levels.len() / BETA as usize);
         let is_wide = previous.arcs() > worth_pulling.max(LONG_ROW);
-        (is_wide && can_pull(self.graph, previous.arcs())).then(|| self.pull())
+        let pulls = is_wide
+            && can_pull(self.graph, previous.arcs())
+            && !(is_small(&self.graph.outgoing) && self.arcs_to_pull() > previous.arcs());
+        pulls.then(|| self.pull())
     }
 
     fn stops(&self) -> bool {
@@ -129,15 +138,32 @@ impl Search<'_> {
         self.parents[vertex].store(parent, Relaxed);
     }
 
+    fn unvisited(&self, word: usize) -> u64 {
+        with_arcs(self.graph.incoming(), word) & !self.visited[word].load(Relaxed)
+    }
+
+    /// About how many arcs a pull would scan, from one vertex of each word. Where communities lie
+    /// beyond the frontier, that is far more than a push would; and in the cache, an arc costs both
+    /// the same.
+    fn arcs_to_pull(&self) -> usize {
+        let in_word = |word| {
+            let unvisited = self.unvisited(word);
+            let row = self.graph.incoming().row(64 * word + set_bits(unvisited).next()?);
+            let scanned = visited_place(&self.visited, row).map_or(row.len(), |place| place + 1);
+            Some(scanned * unvisited.count_ones() as usize)
+        };
+        (0..self.visited.len()).filter_map(in_word).sum()
+    }
+
     fn pull(&mut self) -> Frontier {
         let (outgoing, incoming) = (&self.graph.outgoing, self.graph.incoming());
         let (visited, mut pulled) = (&self.visited[..], vec![0; self.visited.len()]);
-        let unvisited = |word| with_arcs(incoming, word) & !visited[word].load(Relaxed);
+        let unvisited = |word| self.unvisited(word);
         let pull_batch = |(batch, found): (usize, &mut [u64])| {
             let (first, mut arcs) = (batch * PULL_BATCH, 0);
             for_each_row(incoming, first..first + found.len(), unvisited, |vertex, row| {
-                if let Some(&parent) = row.iter().find(|&&from| contains(visited, from)) {
-                    self.record(vertex, parent);
+                if let Some(place) = visited_place(visited, row) {
+                    self.record(vertex, row[place]);
                     arcs += outgoing.degree(vertex) as usize;
                     found[vertex / 64 - first] |= 1 << (vertex % 64);
                 }

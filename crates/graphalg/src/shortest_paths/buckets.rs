@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+/// The most offers that a bucket has room for before it first grows. They fill a page.
+const MOST_FIRST_ROOM: usize = 256;
+
 /// A way to a vertex. If a shorter one has been found since, it is stale.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Offer {
@@ -21,16 +24,19 @@ pub(super) struct Buckets {
     far: BTreeMap<u64, Vec<Offer>>,
     /// Emptied buckets, whose memory is still in the cache.
     spare: Vec<Vec<Offer>>,
+    /// The offers that a new bucket has room for.
+    first_room: usize,
 }
 
 impl Buckets {
-    /// The ring has at least `near` buckets of width `delta`.
-    pub fn new(delta: f64, near: usize) -> Self {
-        let ring = vec![Vec::new(); near.next_power_of_two()];
+    /// The ring has at least `near` buckets of width `delta`, for a graph of so many vertices.
+    pub fn new(delta: f64, near: usize, vertices: usize) -> Self {
+        let ring = vec![Vec::new(); near.min(vertices).next_power_of_two()];
         Self {
             per_length: delta.recip(),
             current: 0,
             occupied: vec![0; ring.len().div_ceil(64)],
+            first_room: (vertices / ring.len()).clamp(4, MOST_FIRST_ROOM),
             ring,
             far: BTreeMap::new(),
             spare: Vec::new(),
@@ -63,7 +69,7 @@ impl Buckets {
     fn open(&mut self, slot: usize) -> &mut Vec<Offer> {
         let offers = &mut self.ring[slot];
         if offers.capacity() == 0 {
-            *offers = self.spare.pop().unwrap_or_default();
+            *offers = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(self.first_room));
             self.occupied[slot / 64] |= 1 << (slot % 64);
         }
         offers

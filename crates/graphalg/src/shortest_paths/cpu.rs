@@ -20,6 +20,8 @@ use crate::{Graph, NONE};
 /// The search gives up once it has done the work of this many passes over the graph. An ordinary one
 /// takes under two, and Dijkstra's algorithm as long as about this many.
 const MOST_PASSES: usize = 8;
+/// With fewer vertices and arcs, Dijkstra's algorithm ends before buckets would be set up.
+const TINY: usize = 512;
 /// Fewer arcs than this are done sooner than another thread can take them.
 const TASK_ARCS: usize = 512;
 /// A thread goes on alone with its refilled bucket, unless it holds enough offers to share.
@@ -57,7 +59,8 @@ pub(super) fn search<T: Real>(
     threads: Threads,
 ) -> Result<Option<Found<T>>> {
     let lengths = Lengths::of::<T>(graph)?;
-    if !lengths.suit_parallel_search::<T>() {
+    let is_tiny = graph.vertex_count() + graph.outgoing.targets.len() < TINY;
+    if !lengths.suit_parallel_search::<T>() || (is_tiny && !lengths.any_negative) {
         return Ok(None);
     }
     let (mut search, mut rounds) = (Search::new(graph, lengths, ends.sources, threads), 0);
@@ -78,8 +81,8 @@ pub(super) fn search<T: Real>(
 
 impl<'g, T: Real> Search<'g, T> {
     fn new(graph: &'g Graph, lengths: Lengths, sources: &[u32], threads: Threads) -> Self {
-        let ahead = lengths.buckets_ahead.min(graph.vertex_count());
-        let worker = |_| Worker::new(Buckets::new(lengths.bucket_width, ahead));
+        let (width, ahead) = (lengths.bucket_width, lengths.buckets_ahead);
+        let worker = |_| Worker::new(Buckets::new(width, ahead, graph.vertex_count()));
         let mut workers: Vec<Worker> = (0..threads.count()).map(worker).collect();
         for &vertex in sources {
             workers[0].buckets.push(Offer { vertex, parent: NONE, distance: 0.0 });

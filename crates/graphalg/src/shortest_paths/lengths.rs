@@ -8,9 +8,9 @@ use crate::error::{Result, ensure};
 use crate::graph::{Csr, Derived, WeightRange};
 
 const SAMPLED_ARCS: usize = 1024;
-/// A small graph has one arc in this many sampled, but no fewer than this, lest sorting them take
-/// longer than a search.
-const SMALL_SAMPLE: usize = 32;
+/// A small graph has one arc in this many sampled, lest sorting them take much of a search's time.
+const ARCS_PER_SAMPLE: usize = 512;
+const FEWEST_SAMPLED_ARCS: usize = 32;
 /// The arcs shorter than a bucket that a search should meet at each vertex. More would repeat
 /// work, and fewer would leave too little in a bucket to share.
 const LIGHT_ARCS: f64 = 2.0;
@@ -89,7 +89,8 @@ impl Lengths {
 
     fn new(csr: &Csr, range: WeightRange) -> Self {
         let least = range.least;
-        let samples = (csr.targets.len() / SMALL_SAMPLE).clamp(SMALL_SAMPLE, SAMPLED_ARCS);
+        let samples =
+            (csr.targets.len() / ARCS_PER_SAMPLE).clamp(FEWEST_SAMPLED_ARCS, SAMPLED_ARCS);
         // Arcs lead to hubs, so on a skewed graph this is far above the mean degree.
         let degree_met =
             sampled_mean(csr, samples, |arc| csr.degree(csr.targets[arc] as usize).into());

@@ -147,24 +147,27 @@ impl<'g, T: Real> Tree<'g, T> {
         worker.followed = followed;
     }
 
-    /// Lowers distances by the worker's first `made` offers, and queues those that did so. A thread
-    /// that is `ALONE` needs no locked instruction.
+    /// Lowers a distance to the offer's and queues that, unless it is no shorter. A thread that is
+    /// `ALONE` needs no locked instruction.
+    #[inline(always)]
+    pub fn lower<const ALONE: bool>(&self, offer: Offer, buckets: &mut Buckets) {
+        let (cell, bits) = (&self.distances[offer.vertex as usize], offer.distance.to_bits());
+        let lowered = |known| (offer.distance < f64::from_bits(known)).then_some(bits);
+        if !ALONE {
+            if cell.fetch_update(Relaxed, Relaxed, lowered).is_ok() {
+                buckets.push(offer);
+            }
+        } else if let Some(bits) = lowered(cell.load(Relaxed)) {
+            cell.store(bits, Relaxed);
+            buckets.push(offer);
+        }
+    }
+
+    /// Lowers distances by the worker's first `made` offers, many of which may be too long.
     pub fn apply<const ALONE: bool>(&self, worker: &mut Worker, made: usize) {
-        let distances = &self.distances[..];
         for offers in worker.offers[..made].chunks(64) {
             let shorter = mask_of(offers, |&offer| self.is_shorter(offer));
-            for offer in set_bits(shorter).map(|bit| offers[bit]) {
-                let (cell, bits) = (&distances[offer.vertex as usize], offer.distance.to_bits());
-                let lower = |known| (offer.distance < f64::from_bits(known)).then_some(bits);
-                let is_lowered = if ALONE {
-                    lower(cell.load(Relaxed)).map(|bits| cell.store(bits, Relaxed)).is_some()
-                } else {
-                    cell.fetch_update(Relaxed, Relaxed, lower).is_ok()
-                };
-                if is_lowered {
-                    worker.buckets.push(offer);
-                }
-            }
+            set_bits(shorter).for_each(|bit| self.lower::<ALONE>(offers[bit], &mut worker.buckets));
         }
     }
 
