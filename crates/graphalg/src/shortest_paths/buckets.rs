@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+/// The most offers that a bucket has room for before it first grows. They fill a page.
+const MOST_FIRST_ROOM: usize = 256;
+
 /// A way to a vertex. If a shorter one has been found since, it is stale.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Offer {
@@ -21,16 +24,19 @@ pub(super) struct Buckets {
     far: BTreeMap<u64, Vec<Offer>>,
     /// Emptied buckets, whose memory is still in the cache.
     spare: Vec<Vec<Offer>>,
+    /// The offers that a new bucket has room for.
+    first_room: usize,
 }
 
 impl Buckets {
-    /// The ring has at least `near` buckets of width `delta`.
-    pub fn new(delta: f64, near: usize) -> Self {
-        let ring = vec![Vec::new(); near.next_power_of_two()];
+    /// The ring has at least `near` buckets of width `delta`, for a graph of so many vertices.
+    pub fn new(delta: f64, near: usize, vertices: usize) -> Self {
+        let ring = vec![Vec::new(); near.min(vertices).next_power_of_two()];
         Self {
             per_length: delta.recip(),
             current: 0,
             occupied: vec![0; ring.len().div_ceil(64)],
+            first_room: (vertices / ring.len()).clamp(4, MOST_FIRST_ROOM),
             ring,
             far: BTreeMap::new(),
             spare: Vec::new(),
@@ -39,7 +45,8 @@ impl Buckets {
 
     #[inline]
     pub fn bucket_of(&self, distance: f64) -> u64 {
-        (distance * self.per_length) as u64
+        // Processors convert to a signed number faster.
+        (distance * self.per_length) as i64 as u64
     }
 
     fn slot(&self, bucket: u64) -> usize {
@@ -47,20 +54,30 @@ impl Buckets {
     }
 
     /// The offer must not be nearer than the current bucket.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, offer: Offer) {
         let bucket = self.bucket_of(offer.distance);
-        if bucket - self.current < self.ring.len() as u64 {
-            let slot = self.slot(bucket);
-            let offers = &mut self.ring[slot];
-            if offers.capacity() == 0 {
-                *offers = self.spare.pop().unwrap_or_default();
-                self.occupied[slot / 64] |= 1 << (slot % 64);
-            }
-            offers.push(offer);
-        } else {
-            self.far.entry(bucket).or_default().push(offer);
+        let (slot, is_near) = (self.slot(bucket), bucket - self.current < self.ring.len() as u64);
+        match &mut self.ring[slot] {
+            offers if is_near && offers.len() < offers.capacity() => offers.push(offer),
+            _ if is_near => self.open(slot).push(offer),
+            _ => self.far_bucket(bucket).push(offer),
         }
+    }
+
+    #[cold]
+    fn open(&mut self, slot: usize) -> &mut Vec<Offer> {
+        let offers = &mut self.ring[slot];
+        if offers.capacity() == 0 {
+            *offers = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(self.first_room));
+            self.occupied[slot / 64] |= 1 << (slot % 64);
+        }
+        offers
+    }
+
+    #[cold]
+    fn far_bucket(&mut self, bucket: u64) -> &mut Vec<Offer> {
+        self.far.entry(bucket).or_default()
     }
 
     /// The first slot from `start` to the end of the ring that holds anything.
