@@ -32,6 +32,7 @@
 
 mod advance;
 mod all_pairs;
+mod balls;
 mod batches;
 mod best;
 mod betweenness;
@@ -59,6 +60,7 @@ mod similarity;
 mod spanning;
 mod spectral;
 mod strong;
+mod threads;
 mod triangles;
 
 pub use ptx_launch::{Device, Error as DeviceError, KernelInfo, Progress, Real, Stop};

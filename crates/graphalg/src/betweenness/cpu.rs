@@ -1,5 +1,6 @@
-//! Betweenness on the CPU. Workers take batches of sources, and then singly the sources that did
-//! not suit a batch. Each worker has its own tables and totals.
+//! Betweenness on the CPU. Workers take batches of sources, [by levels](super::lanes) or [in
+//! balls](super::ball), and then singly the sources that suited neither. Each worker has its own
+//! tables and totals.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -8,11 +9,14 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::Work;
-use super::lanes::{Batch, FEWEST_LANES};
+use super::ball::Ball;
+use super::lanes::Levels;
 use super::lengths::Lengths;
 use super::single::Search;
+use super::sources::search_order;
 use super::totals::Totals;
-use super::visits::LANES;
+use super::visits::{FEWEST_LANES, LANES};
+use crate::balls::{all_in_balls, has_no_hubs};
 use crate::batches::claim;
 use crate::error::Result;
 use crate::memory::check_room;
@@ -23,6 +27,8 @@ const BATCH_BYTES: usize = 1 << 29;
 /// sources are taken singly, and so the rounding.
 const LONGEST_RUN: usize = 8;
 const FEWEST_RUNS: usize = 64;
+/// Fewer sources are likely a sample, and far apart.
+const FEWEST_FOR_BALLS: usize = 4 * LANES;
 
 pub(super) fn weighted(work: &Work<'_>, lengths: Lengths<'_>) -> Result<Totals> {
     Crew::new(work).singly(work.sources, Some(lengths))
@@ -30,12 +36,31 @@ pub(super) fn weighted(work: &Work<'_>, lengths: Lengths<'_>) -> Result<Totals> 
 
 pub(super) fn unweighted(work: &Work<'_>) -> Result<Totals> {
     let crew = Crew::new(work);
-    if work.sources.len() < FEWEST_LANES {
-        return crew.singly(work.sources, None);
+    // What one way gives up is scattered, and seldom suits the other, so the likelier goes first.
+    let mut ways = [Crew::by_levels, Crew::by_balls];
+    if has_no_hubs(&work.graph.outgoing) {
+        ways.reverse();
     }
-    let (totals, left) = crew.in_batches()?;
-    Ok(if left.is_empty() { totals } else { totals.plus(crew.singly(&left, None)?) })
+    let (mut totals, mut left) = (Vec::new(), work.sources.to_vec());
+    for way in ways {
+        let (more, rest) = way(&crew, left)?;
+        totals.extend(more);
+        left = rest;
+    }
+    if !left.is_empty() {
+        totals.push(crew.singly(&left, None)?);
+    }
+    Ok(added(totals))
 }
+
+/// A way to search from up to [`LANES`] distinct sources at once.
+pub(super) trait Batch {
+    /// Adds their dependencies, unless they do not suit it. Says whether it did.
+    fn add(&mut self, sources: &[u32], totals: &mut Totals) -> bool;
+}
+
+/// The totals if any source was tried, and the sources that are still to do, in no fixed order.
+type Partial = (Option<Totals>, Vec<u32>);
 
 /// What the workers of one call share.
 struct Crew<'a> {
@@ -49,17 +74,43 @@ impl<'a> Crew<'a> {
         Self { work, searched: Mutex::new(0), has_failed: AtomicBool::new(false) }
     }
 
-    /// Gives the totals, and the sources that are still to do.
-    fn in_batches(&self) -> Result<(Totals, Vec<u32>)> {
-        let (work, bytes) = (self.work, Batch::bytes(self.work) + Totals::bytes(self.work));
-        let batches = work.sources.len().div_ceil(LANES);
+    fn by_levels(&self, sources: Vec<u32>) -> Result<Partial> {
+        if sources.len() < FEWEST_LANES {
+            return Ok((None, sources));
+        }
+        let (work, bytes) = (self.work, Levels::bytes(self.work) + Totals::bytes(self.work));
+        let sources = search_order(&work.graph.outgoing, &sources);
+        let batches = sources.len().div_ceil(LANES);
         let workers = workers_that_fit(batches.min(BATCH_BYTES / bytes), bytes)?;
-        let run_len = (batches / FEWEST_RUNS).clamp(1, LONGEST_RUN);
-        let (incoming, next) = (work.graph.incoming(), AtomicUsize::new(0));
+        let (incoming, has_helpers) =
+            (work.graph.incoming(), workers < rayon::current_num_threads());
+        self.in_batches(&sources, workers, &|| Box::new(Levels::new(work, incoming, has_helpers)))
+    }
+
+    fn by_balls(&self, mut sources: Vec<u32>) -> Result<Partial> {
+        if sources.len() < FEWEST_FOR_BALLS {
+            return Ok((None, sources));
+        }
+        let (work, incoming) = (self.work, self.work.graph.incoming());
+        sources.sort_unstable();
+        let sources = all_in_balls(&work.graph.outgoing, &sources, LANES);
+        let bytes = Ball::bytes(work) + Totals::bytes(work);
+        let workers = workers_that_fit(sources.len().div_ceil(LANES), bytes)?;
+        self.in_batches(&sources, workers, &|| Box::new(Ball::new(work, incoming)))
+    }
+
+    fn in_batches(
+        &self,
+        sources: &[u32],
+        workers: usize,
+        new_batch: &(dyn Fn() -> Box<dyn Batch + 'a> + Sync),
+    ) -> Result<Partial> {
+        let run_len = (sources.len().div_ceil(LANES) / FEWEST_RUNS).clamp(1, LONGEST_RUN);
+        let next = AtomicUsize::new(0);
         let worker = || {
-            let mut batch = Batch::new(work, incoming, workers < rayon::current_num_threads());
-            let (mut totals, mut left) = (Totals::new(work), Vec::new());
-            for run in self.share(work.sources, &next, run_len * LANES) {
+            let (mut batch, mut totals, mut left) =
+                (new_batch(), Totals::new(self.work), Vec::new());
+            for run in self.share(sources, &next, run_len * LANES) {
                 // Where one batch is not worth it, its neighbours are spared the attempt.
                 let mut done = 0;
                 for sources in run.chunks(LANES).take_while(|next| batch.add(next, &mut totals)) {
@@ -71,7 +122,7 @@ impl<'a> Crew<'a> {
             Ok((totals, left))
         };
         let (totals, left): (Vec<_>, Vec<_>) = self.run(workers, worker)?.into_iter().unzip();
-        Ok((added(totals), left.concat()))
+        Ok((Some(added(totals)), left.concat()))
     }
 
     fn singly(&self, sources: &[u32], lengths: Option<Lengths<'_>>) -> Result<Totals> {

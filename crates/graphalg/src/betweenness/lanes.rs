@@ -10,9 +10,11 @@ use std::ops::Range;
 use pulp::Arch;
 
 use super::Work;
+use super::cpu::Batch;
 use super::totals::{Totals, fixed};
 use super::visits::{
-    Disjoint, LANES, Lanes, Table, Visit, for_each_visit, per_lane, select, sum, sum_rows,
+    Disjoint, FEWEST_LANES, LANES, Lanes, MOST_PATHS, Table, Visit, for_each_visit, per_lane,
+    select, sum, sum_rows,
 };
 use crate::graph::Csr;
 use crate::memory::zeros;
@@ -21,12 +23,8 @@ use crate::memory::zeros;
 const DENSE_SHARE: usize = 8;
 /// From this depth on, a batch checks that it is worth going on. No count can overflow before.
 const DEEP: usize = 12;
-/// A visit costs about as much as this many in a search from one source.
-pub(super) const FEWEST_LANES: usize = 3;
-/// One more level cannot take a count from here to infinity, or a share to zero.
-const MOST_PATHS: f64 = 1e270;
 
-pub(super) struct Batch<'a> {
+pub(super) struct Levels<'a> {
     work: &'a Work<'a>,
     incoming: &'a Csr,
     /// Whether there are idle threads to share a level with.
@@ -44,7 +42,7 @@ pub(super) struct Batch<'a> {
     levels: Vec<Range<usize>>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Levels<'a> {
     pub fn bytes(work: &Work<'_>) -> usize {
         (2 * size_of::<Lanes>() + LANES * size_of::<Visit>() + 32) * work.graph.vertex_count()
     }
@@ -63,24 +61,6 @@ impl<'a> Batch<'a> {
             visits: Vec::new(),
             levels: Vec::new(),
         }
-    }
-
-    /// Adds the dependencies of up to [`LANES`] distinct sources, unless they are better taken one
-    /// at a time. Says whether it did.
-    pub fn add(&mut self, sources: &[u32], totals: &mut Totals) -> bool {
-        let is_counted = self.go_out(sources);
-        self.unpublish();
-        if is_counted {
-            while let Some(level) = self.levels.pop() {
-                self.pull_shares(level.clone(), totals);
-                self.publish(level);
-            }
-            self.unpublish();
-        }
-        self.reached.drain(..).for_each(|vertex| self.seen[vertex as usize] = 0);
-        self.visits.clear();
-        self.levels.clear();
-        is_counted
     }
 
     fn go_out(&mut self, sources: &[u32]) -> bool {
@@ -234,5 +214,23 @@ impl<'a> Batch<'a> {
     fn unpublish(&mut self) {
         let rows = self.published.rows();
         self.reached.iter().for_each(|&vertex| rows[vertex as usize] = [0.0; LANES]);
+    }
+}
+
+impl Batch for Levels<'_> {
+    fn add(&mut self, sources: &[u32], totals: &mut Totals) -> bool {
+        let is_counted = self.go_out(sources);
+        self.unpublish();
+        if is_counted {
+            while let Some(level) = self.levels.pop() {
+                self.pull_shares(level.clone(), totals);
+                self.publish(level);
+            }
+            self.unpublish();
+        }
+        self.reached.drain(..).for_each(|vertex| self.seen[vertex as usize] = 0);
+        self.visits.clear();
+        self.levels.clear();
+        is_counted
     }
 }

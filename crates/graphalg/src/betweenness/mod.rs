@@ -8,6 +8,7 @@
 //!
 //! A term of that sum is the dependency of the arc to w, and (1 + δ(w)) / σ(w) is w's *share*.
 
+mod ball;
 mod count;
 mod cpu;
 mod gpu;
@@ -21,6 +22,7 @@ mod steps;
 mod totals;
 mod verify;
 mod visits;
+mod wide;
 
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, Observer};

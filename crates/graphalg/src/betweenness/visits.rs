@@ -1,6 +1,7 @@
 //! What a batch on the CPU is made of: rows with a lane for each source, and visits to them.
 
 use std::cell::Cell;
+use std::hint::black_box;
 
 use pulp::Arch;
 use rayon::prelude::*;
@@ -15,6 +16,12 @@ const SHARED_ARCS: usize = 1 << 13;
 const TASK_VISITS: usize = 64;
 /// How many arcs ahead a row is fetched.
 const PREFETCH_DISTANCE: usize = 32;
+/// A table of up to this many rows stays in the cache, where fetching ahead only costs time.
+const CACHED_ROWS: usize = 1 << 14;
+/// A visit costs about as much as this many in a search from one source.
+pub(super) const FEWEST_LANES: usize = 3;
+/// One more level cannot take a count from here to infinity, or a share to zero.
+pub(super) const MOST_PATHS: f64 = 1e270;
 
 pub(super) type Lanes = [f64; LANES];
 
@@ -78,9 +85,18 @@ pub(super) fn sum(row: Lanes) -> f64 {
 
 /// The sum of the rows of a vertex's neighbours. Wide levels are in order, so it fetches ahead
 /// past the end of its own arcs.
+///
+/// The result is hidden from the compiler, which would else add in pairs to suit a later [`sum`].
 #[inline(always)]
 pub(super) fn sum_rows(rows: &[Lanes], csr: &Csr, vertex: usize) -> Lanes {
     let (mut sums, targets) = ([0.0; LANES], &csr.targets[..]);
+    if rows.len() <= CACHED_ROWS {
+        for &next in csr.row(vertex) {
+            let row = &rows[next as usize];
+            sums = per_lane(|lane| sums[lane] + row[lane]);
+        }
+        return black_box(sums);
+    }
     for arc in csr.span(vertex) {
         if let Some(&later) = targets.get(arc + PREFETCH_DISTANCE) {
             prefetch(rows, later as usize);
@@ -89,7 +105,7 @@ pub(super) fn sum_rows(rows: &[Lanes], csr: &Csr, vertex: usize) -> Lanes {
         let row = &rows[targets[arc] as usize];
         sums = per_lane(|lane| sums[lane] + row[lane]);
     }
-    sums
+    black_box(sums)
 }
 
 /// Runs `visit`, which should be inlined, with the processor's widest vectors. Threads share the

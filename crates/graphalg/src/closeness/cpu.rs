@@ -1,4 +1,6 @@
 //! Searches on the CPU. Each thread takes whole batches, with a cache line of bits for each vertex.
+//!
+//! Narrow levels push and wide ones pull. A graph without hubs has a [search of its own](super::band).
 
 use std::mem::replace;
 use std::ops::Range;
@@ -6,9 +8,11 @@ use std::ops::Range;
 use ptx_launch::Observer;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::band::BandSearcher;
 use super::sets::{Bits, List, Marks, WORDS};
 use super::workers::{Worker, share};
-use super::{ONE, Tally, sources};
+use super::{ONE, Tally};
+use crate::balls::{has_no_hubs, in_balls};
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::filled;
@@ -76,10 +80,8 @@ impl Search<'_> {
             let at = vertex as usize;
             let count = self.heard[at].count() as u16;
             let before = replace(&mut self.counts[at], count);
-            let (gained, tally) = (u64::from(count - before), &mut self.tallies[at]);
-            tally.others += gained;
-            tally.distances += gained * depth;
-            tally.reciprocals += u128::from(gained) * reciprocal;
+            let gained = u64::from(count - before);
+            self.tallies[at].add(gained, depth, reciprocal);
             self.seen[at] = self.heard[at];
             self.visited.push_if((before == 0) & (gained > 0), vertex);
             self.frontier.push_if(gained > 0, vertex);
@@ -98,7 +100,7 @@ impl WithSimd for Search<'_> {
         let (mut search, mut arcs) = (Search { ..self }, 0);
         for (bit, &source) in search.sources.iter().enumerate() {
             let at = source as usize;
-            search.heard[at].0[bit / 64] = 1 << (bit % 64);
+            search.heard[at] = Bits::only(bit);
             (search.seen[at], search.counts[at]) = (search.heard[at], 1);
             search.frontier.push_if(true, source);
             search.visited.push_if(true, source);
@@ -175,9 +177,16 @@ pub(super) fn tallies(graph: &Graph, part: Part, observer: &Observer) -> Result<
     // Transposed now, so that not every thread does it.
     let count = graph.incoming().rows();
     let batch = part.of(count).len().div_ceil(rayon::current_num_threads()).clamp(64, BATCH);
-    let sources = sources::in_balls(&graph.outgoing, part, batch);
-    let new_searcher = || Searcher::new(graph, &sources);
-    let searchers = share(sources.len(), batch, count, observer, new_searcher)?;
+    let sources = in_balls(&graph.outgoing, part, batch);
+    let tallies: Vec<_> = if has_no_hubs(graph.incoming()) {
+        let searchers =
+            share(sources.len(), batch, count, observer, || BandSearcher::new(graph, &sources))?;
+        searchers.into_iter().map(|searcher| searcher.tallies).collect()
+    } else {
+        let searchers =
+            share(sources.len(), batch, count, observer, || Searcher::new(graph, &sources))?;
+        searchers.into_iter().map(|searcher| searcher.tallies).collect()
+    };
     let add = |mut sums: Vec<Tally>, more: Vec<Tally>| {
         for (sum, more) in sums.iter_mut().zip(more) {
             sum.others += more.others;
@@ -186,6 +195,5 @@ pub(super) fn tallies(graph: &Graph, part: Part, observer: &Observer) -> Result<
         }
         sums
     };
-    let sums = searchers.into_iter().map(|searcher| searcher.tallies).reduce(add);
-    Ok(sums.unwrap_or_else(|| filled(count, Tally::default)))
+    Ok(tallies.into_iter().reduce(add).unwrap_or_else(|| filled(count, Tally::default)))
 }

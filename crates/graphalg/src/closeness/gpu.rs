@@ -6,9 +6,10 @@ use ptx_launch::ptx::WARP;
 use ptx_launch::unstable::{Polling, load_together, repeat};
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Observer};
 
+use super::Tally;
 use super::kernels::{Advance, BATCH, BIT_WORDS, Searches, Start, TALLY_WORDS, kernels};
-use super::{Tally, sources};
 use crate::advance::Queue;
+use crate::balls::in_balls;
 use crate::error::Result;
 use crate::progress::proceed;
 use crate::{Graph, Part};
@@ -71,7 +72,7 @@ pub(super) fn tallies(
 ) -> Result<Vec<Tally>> {
     load_together(gpu, &kernels())?;
     let (count, rows, batch) = (graph.vertex_count(), graph.outgoing.on(gpu)?, BATCH as usize);
-    let sources = &gpu.upload(&sources::in_balls(&graph.outgoing, part, batch))?;
+    let sources = &gpu.upload(&in_balls(&graph.outgoing, part, batch))?;
     let tallies = &mut gpu.zeros(count * TALLY_WORDS as usize)?;
     let threads = sources.len().div_ceil(batch) * Advance::BLOCK.threads() as usize;
     let blocks = gpu.blocks::<Advance>(Grid::strided(threads)).max(1);

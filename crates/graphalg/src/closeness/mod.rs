@@ -5,11 +5,11 @@
 //! vertex that gains k bits at depth d has found k more vertices at distance d. Its sums are whole
 //! numbers, so they are the same in any order and on any device.
 
+mod band;
 mod cpu;
 mod gpu;
 mod kernels;
 mod sets;
-mod sources;
 mod verify;
 mod weighted;
 mod workers;
@@ -69,6 +69,13 @@ struct Tally {
 type Sums = [f64; 3];
 
 impl Tally {
+    #[inline(always)]
+    fn add(&mut self, others: u64, distance: u64, reciprocal: u128) {
+        self.others += others;
+        self.distances += others * distance;
+        self.reciprocals += u128::from(others) * reciprocal;
+    }
+
     fn sums(&self) -> Sums {
         [self.others as f64, self.distances as f64, self.reciprocals as f64 / ONE as f64]
     }

@@ -14,6 +14,12 @@ pub(super) const WORDS: usize = 8;
 pub(super) struct Bits(pub [u64; WORDS]);
 
 impl Bits {
+    pub fn only(bit: usize) -> Self {
+        let mut bits = Self::default();
+        bits.0[bit / 64] = 1 << (bit % 64);
+        bits
+    }
+
     #[inline(always)]
     pub fn include<S: Simd>(&mut self, simd: S, other: &Self) {
         let (own, other) = (S::as_mut_simd_u64s(&mut self.0).0, S::as_simd_u64s(&other.0).0);

@@ -211,6 +211,32 @@ fn batches_that_suit_lanes_and_those_that_do_not_add_up() {
     job.verify(&graph, &on_cpu(&job, &graph)).unwrap();
 }
 
+/// A grid without a few of its edges, with some diagonals and a loop. Some streets are one-way.
+fn streets(is_undirected: bool) -> Graph {
+    let mut edges = generate::grid(23, 19).unwrap();
+    edges.extend((0..400).step_by(7).map(|vertex| (vertex + 20, vertex)).chain([(5, 5)]));
+    let kinds = scattered(edges.len(), 8, 1);
+    let ways = edges.iter().zip(kinds).flat_map(|(&(from, to), kind)| {
+        [(kind > 1).then_some((from, to)), (kind > 2 || kind == 1).then_some((to, from))]
+    });
+    Graph::builder().undirected(is_undirected).edges(&ways.flatten().collect::<Vec<_>>()).unwrap()
+}
+
+#[test]
+fn sources_that_lie_close_together_share_their_visits() {
+    let jobs = [counting().edges(true), counting().endpoints(true), counting().samples(150, 1)];
+    for graph in [streets(true), streets(false)] {
+        for job in &jobs {
+            let [one, several] = [1, 3].map(|threads| {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                pool.install(|| on_cpu(job, &graph))
+            });
+            assert!(one == several);
+            job.verify(&graph, &one).unwrap();
+        }
+    }
+}
+
 #[test]
 fn a_long_path_and_a_wide_star_take_linear_time() {
     const N: u32 = 300_000;

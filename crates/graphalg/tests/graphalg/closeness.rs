@@ -134,6 +134,16 @@ fn any_number_of_threads_gives_the_same_verified_result() {
     }
 }
 
+/// One-way streets make a vertex gain sources, pause, and gain again.
+#[test]
+fn a_mesh_may_have_gaps_between_its_fronts() {
+    let grid = generate::grid(30, 40).unwrap();
+    let turned = |(&(from, to), turns)| if turns == 0 { (to, from) } else { (from, to) };
+    let edges: Vec<_> = grid.iter().zip(scattered(grid.len(), 2, 1)).map(turned).collect();
+    let (graph, closeness) = (Graph::from_edges(&edges).unwrap(), Closeness::default());
+    closeness.verify(&graph, &closeness.run(&Device::cpu(), &graph).unwrap()).unwrap();
+}
+
 /// Clearing every vertex after each search would take quadratic time.
 #[test]
 fn a_search_costs_only_what_it_reaches() {
