@@ -49,6 +49,16 @@ pub struct Partition {
     pub count: usize,
 }
 
+/// Replaces each label but [`NONE`] by the smallest vertex that has it. Labels are vertices.
+pub(crate) fn name_by_smallest_vertex(labels: &mut [u32]) {
+    let mut smallest = vec![NONE; labels.len()];
+    for (vertex, label) in (0..).zip(labels).filter(|(_, label)| **label != NONE) {
+        let name = &mut smallest[*label as usize];
+        *name = vertex.min(*name);
+        *label = *name;
+    }
+}
+
 /// The vertices that are their own label.
 pub(crate) fn count_roots(labels: &[u32]) -> usize {
     const PART: usize = 1 << 18;

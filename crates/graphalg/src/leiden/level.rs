@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+use crate::memory::prefetch;
+
+const CACHE_LINE: usize = 64;
+/// Most rows end within these.
+const PREFETCHED_LINES: usize = 5;
+
 /// Vertices, each of which stands for a set of the finest ones. Weights are whole numbers above 0,
 /// so that their sums do not depend on the order.
 ///
@@ -33,6 +39,18 @@ impl Level<'_> {
     #[inline]
     pub fn degree(&self, vertex: u32) -> usize {
         (self.ends[vertex as usize] - self.starts[vertex as usize]) as usize
+    }
+
+    /// Starts fetching a row, or as much of a long one as the processor needs to foresee the rest.
+    #[inline(always)]
+    pub fn prefetch_row(&self, vertex: u32) {
+        let Range { start, end } = self.span(vertex);
+        // Repeating the last arc is cheaper than a branch.
+        let arcs = |step| (0..PREFETCHED_LINES).map(move |line| end.min(start + line * step));
+        arcs(CACHE_LINE / size_of::<u32>()).for_each(|arc| prefetch(self.targets, arc));
+        if !self.weights.is_empty() {
+            arcs(CACHE_LINE / size_of::<u64>()).for_each(|arc| prefetch(self.weights, arc));
+        }
     }
 
     /// Visits each neighbour, with the weight of its edge.

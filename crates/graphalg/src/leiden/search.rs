@@ -16,10 +16,11 @@ use super::pass::{Found, Pass};
 use super::steps::{ROUNDS, Steps};
 use super::turns::{Seed, TURNS};
 use super::{Method, Options};
+use crate::components::{count_roots, name_by_smallest_vertex};
 use crate::error::Result;
 use crate::memory::check_room;
 use crate::progress::proceed;
-use crate::{Communities, Graph, NONE};
+use crate::{Communities, Graph};
 
 const PASSES: usize = 2;
 /// Communities this clear leave little to luck, so two starts are enough.
@@ -84,15 +85,16 @@ impl Search<'_> {
 
     fn on_cpu(&self) -> Result<Found<Vec<u32>>> {
         let (n, arcs) = (self.finest.vertices(), self.finest.arcs);
-        // Threads share the starts if there are several. Each thread of one start has a sum for
-        // every vertex, so a sparse graph gets few.
-        let threads = match self.starts {
-            1 => rayon::current_num_threads().min(8 + 2 * arcs / n),
-            _ => 1,
-        };
+        // Each thread of a start has a sum for every vertex, so a sparse graph gets few.
+        let threads = rayon::current_num_threads().min(8 + 2 * arcs / n);
         check_room::<u8>(24 * arcs + (80 + 24 * threads) * n, "the levels of communities")?;
-        let pass = |start| self.pass(Cpu::new(self.finest, self.chance, threads), start);
-        self.best(|starts| starts.into_par_iter().map(pass).collect())
+        let passes = |starts: Vec<_>| {
+            let threads = (threads / starts.len().max(1)).max(1);
+            let pass = |start| self.pass(Cpu::new(self.finest, self.chance, threads), start);
+            starts.into_par_iter().map(pass).collect()
+        };
+        // From inside the pool, sharing a turn costs no sleeping and waking.
+        rayon::scope(|_| self.best(passes))
     }
 
     fn on_gpu(&self, steps: OnGpu<'_>) -> Result<Found<Vec<u32>>> {
@@ -120,14 +122,9 @@ impl Search<'_> {
     }
 }
 
-fn named_by_smallest_vertex(Found { mut labels, modularity }: Found<Vec<u32>>) -> Communities {
-    let (mut smallest, mut count) = (vec![NONE; labels.len()], 0);
-    for (vertex, label) in (0..).zip(&mut labels) {
-        let name = &mut smallest[*label as usize];
-        count += usize::from(*name == NONE);
-        *name = vertex.min(*name);
-        *label = *name;
-    }
+fn communities(Found { mut labels, modularity }: Found<Vec<u32>>) -> Communities {
+    name_by_smallest_vertex(&mut labels);
+    let count = count_roots(&labels);
     Communities { labels, count, modularity, iterations: PASSES, stop: Stop::Converged }
 }
 
@@ -139,7 +136,7 @@ pub(super) fn run(options: &Options<'_>, device: &Device, graph: &Graph) -> Resu
     let total: u64 = finest.strengths.iter().sum();
     if total == 0 {
         let labels = (0..finest.vertices() as u32).collect();
-        return Ok(named_by_smallest_vertex(Found { labels, modularity: 0.0 }));
+        return Ok(communities(Found { labels, modularity: 0.0 }));
     }
     let (chance, starts) = (options.resolution / total as f64, start_count(&finest));
     let search = Search { options, finest, chance, starts, rounds: AtomicUsize::new(0) };
@@ -150,5 +147,5 @@ pub(super) fn run(options: &Options<'_>, device: &Device, graph: &Graph) -> Resu
         |gpu| search.on_gpu(OnGpu::new(gpu, finest, rows, &kept.resident, chance)?),
         || search.on_cpu(),
     )?;
-    Ok(named_by_smallest_vertex(found))
+    Ok(communities(found))
 }

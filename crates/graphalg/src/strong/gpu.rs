@@ -9,6 +9,7 @@ use super::cpu::label_rest;
 use super::kernels::{Claim, Colour, STEP_ARCS, Survey};
 use super::{Report, Tarjan};
 use crate::advance::levels;
+use crate::components::name_by_smallest_vertex;
 use crate::error::Result;
 use crate::graph::{UploadedRows, preparing_kernels};
 use crate::order::{self, mark_generations};
@@ -107,16 +108,6 @@ impl<'a> Colouring<'a> {
     }
 }
 
-/// Replaces each label by the smallest vertex that has it.
-fn lower_to_smallest(labels: &mut [u32]) {
-    let mut smallest = vec![NONE; labels.len()];
-    for (vertex, label) in (0..).zip(labels).filter(|(_, label)| **label != NONE) {
-        let first = &mut smallest[*label as usize];
-        *first = vertex.min(*first);
-        *label = *first;
-    }
-}
-
 pub(super) fn label(
     gpu: &Gpu,
     graph: &Graph,
@@ -135,7 +126,7 @@ pub(super) fn label(
         left = colouring.survey()?;
     }
     let mut labels = colouring.labels.download()?;
-    lower_to_smallest(&mut labels);
+    name_by_smallest_vertex(&mut labels);
     if left > 0 {
         let rest = Tarjan::new(&graph.outgoing, |vertex| labels[vertex as usize] != NONE);
         label_rest(rest, &mut labels, count - left, report, |_| ())?;

@@ -1,7 +1,9 @@
 //! Makes a vertex of each part, on the CPU.
 
+use std::ops::Range;
+
 use super::tally::Tally;
-use super::{LEAST_SHARED, share};
+use super::{AHEAD, LEAST_SHARED, share};
 use crate::graph::{counts_to_starts, split_mut};
 use crate::leiden::level::{Coarse, Level};
 use crate::memory::zeros;
@@ -36,8 +38,8 @@ impl Members {
         Self { ends, vertices }
     }
 
-    fn of(&self, part: usize) -> &[u32] {
-        &self.vertices[self.ends[part] as usize..self.ends[part + 1] as usize]
+    fn places(&self, part: usize) -> Range<usize> {
+        self.ends[part] as usize..self.ends[part + 1] as usize
     }
 }
 
@@ -102,11 +104,14 @@ pub(super) fn coarsen(
         share(tallies, outputs, |tally, (piece, ((starts, ends), (targets, weights)))| {
             let mut len = 0;
             for (part, (start, end)) in (piece.first_part..).zip(starts.iter_mut().zip(ends)) {
-                for &vertex in members.of(part) {
+                for place in members.places(part) {
+                    if let Some(&later) = members.vertices.get(place + AHEAD) {
+                        level.prefetch_row(later);
+                    }
+                    let vertex = members.vertices[place];
                     // SAFETY: every vertex has a part, and the tally has room for those.
-                    unsafe { tally.add(level, vertex, |next| *parts.get_unchecked(next)) };
+                    unsafe { tally.add(level, vertex, part as u32, |at| *parts.get_unchecked(at)) };
                 }
-                tally.remove(part as u32);
                 *start = (piece.first_arc + len) as u32;
                 tally.drain(|next, weight| {
                     (targets[len], weights[len]) = (next, weight);

@@ -18,6 +18,8 @@ use tally::Tally;
 
 /// Fewer arcs or vertices than this are not worth sharing among threads.
 const LEAST_SHARED: usize = 1 << 13;
+/// The vertices of a turn or a part lie apart, so their data is fetched this many ahead.
+const AHEAD: usize = 4;
 
 /// The results of `work` on each item, in order. A thread for each tally takes items as it is free.
 fn share<I: Send, R: Send>(
@@ -49,6 +51,7 @@ pub(super) struct Cpu<'a> {
 impl<'a> Cpu<'a> {
     /// `chance` is the resolution over the total strength.
     pub fn new(finest: Level<'a>, chance: f64, threads: usize) -> Self {
+        let threads = if finest.arcs > TURNS as usize * LEAST_SHARED { threads } else { 1 };
         let tallies = (0..threads).map(|_| Tally::new(2 * finest.vertices())).collect();
         Self { finest, chance, tallies, one_by_one: false }
     }

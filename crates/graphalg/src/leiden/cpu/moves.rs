@@ -1,13 +1,12 @@
 //! Turns of moves, and of refinement, on the CPU.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
-
 use super::tally::Tally;
-use super::{LEAST_SHARED, share};
+use super::{AHEAD, LEAST_SHARED, share};
 use crate::leiden::level::Level;
 use crate::leiden::steps::SLACK_SHARE;
 use crate::leiden::turns::{TURNS, Turn};
@@ -15,8 +14,10 @@ use crate::memory::{filled, prefetch, zeros};
 
 /// So that threads end a turn together, although rows take unequal times.
 const BATCHES_PER_THREAD: usize = 8;
-/// The vertices of a turn lie apart, so their data is fetched this many ahead.
-const AHEAD: usize = 4;
+/// Up to this many vertices, all their labels and sums fit in a core's cache.
+const CACHED_VERTICES: usize = 1 << 14;
+/// The neighbours whose labels are fetched ahead. That saves two fifths of the time on a 500×500 grid.
+const SHORT_ROW: usize = 8;
 
 /// A vertex and the label that it wants.
 type Wish = (u32, u32);
@@ -37,6 +38,7 @@ pub(super) struct Moves<'a> {
     pub labels: Vec<u32>,
     /// The strength of each label.
     totals: Vec<u64>,
+    /// For whole groups. Where there is no vertex, or one without edges, it stays above 0.
     slack: Vec<AtomicI64>,
 }
 
@@ -54,7 +56,11 @@ impl<'a> Moves<'a> {
         for (&label, strength) in labels.iter().zip(level.strengths) {
             totals[label as usize] += strength;
         }
-        Self { level, chance, labels, totals, slack: filled(n, AtomicI64::default) }
+        let is_idle = |vertex| vertex >= n as u32 || level.degree(vertex) == 0;
+        let padded = 0..(n as u32).next_multiple_of(TURNS);
+        let mut slack = filled(padded.len(), AtomicI64::default);
+        padded.zip(&mut slack).for_each(|(at, slack)| *slack.get_mut() = is_idle(at).into());
+        Self { level, chance, labels, totals, slack }
     }
 
     /// Only threads that are `SHARING` a turn pay for an atomic addition.
@@ -69,7 +75,7 @@ impl<'a> Moves<'a> {
     }
 
     /// The label that `vertex` would rather have. The tally must have room for every total.
-    #[inline]
+    #[inline(always)]
     fn choose<const SHARING: bool>(
         &self,
         tally: &mut Tally,
@@ -89,8 +95,7 @@ impl<'a> Moves<'a> {
                 let within =
                     |next| select_unpredictable(bounds[next] == bound, label_of(next), own);
                 // SAFETY: every label has a total.
-                unsafe { tally.add(level, vertex, within) };
-                tally.remove(own);
+                unsafe { tally.add(level, vertex, own, within) };
                 let (wish, best) = tally.best(offer);
                 (best > 0.0).then(|| {
                     self.add_slack::<SHARING>(wish, 1);
@@ -99,10 +104,10 @@ impl<'a> Moves<'a> {
             }
             Goal::Move { waking } => {
                 // SAFETY: the same.
-                unsafe { tally.add(level, vertex, label_of) };
-                let staying = gain(tally.remove(own), totals[own as usize] - strength);
+                let inside = unsafe { tally.add(level, vertex, own, label_of) };
+                let staying = gain(inside, totals[own as usize] - strength);
                 let ((rival, best), spare) = (tally.best(offer), labels.len() as u32 + vertex);
-                let alone = best < 0.0 && totals[spare as usize] == 0;
+                let alone = staying < 0.0 && best < 0.0 && totals[spare as usize] == 0;
                 let (wish, gain) = if alone { (spare, 0.0) } else { (rival, best) };
                 if waking && gain > staying {
                     level.for_each_arc(vertex, |next, weight| {
@@ -118,6 +123,18 @@ impl<'a> Moves<'a> {
         }
     }
 
+    /// Starts fetching what `vertex` needs to know of its neighbours' labels. A long row's misses
+    /// overlap by themselves.
+    #[inline(always)]
+    fn prefetch_labels(&self, tally: &Tally, vertex: u32) {
+        let row = &self.level.targets[self.level.span(vertex)];
+        for &next in row.iter().take(SHORT_ROW) {
+            let label = self.labels[next as usize];
+            prefetch(&self.totals, label as usize);
+            tally.prefetch(label);
+        }
+    }
+
     fn wishes<const SHARING: bool>(
         &self,
         tally: &mut Tally,
@@ -125,15 +142,19 @@ impl<'a> Moves<'a> {
         goal: Goal<'_>,
     ) -> Vec<Wish> {
         let (level, mut wishes) = (&self.level, Vec::with_capacity(due.len()));
+        let is_large = level.vertices() > CACHED_VERTICES;
         for (i, &vertex) in due.iter().enumerate() {
-            if let Some(&later) = due.get(i + AHEAD) {
-                let first = level.span(later).start;
-                prefetch(level.targets, first);
-                if !level.weights.is_empty() {
-                    prefetch(level.weights, first);
+            if let Some(&later) = due.get(i + 2 * AHEAD) {
+                level.prefetch_row(later);
+                if is_large {
+                    let last = due[(due.len() - 1).min(i + 3 * AHEAD)];
+                    prefetch(level.starts, last as usize);
+                    prefetch(level.ends, last as usize);
+                    prefetch(level.strengths, later as usize);
+                    prefetch(&self.labels, later as usize);
+                    prefetch(&self.slack, later as usize);
+                    self.prefetch_labels(tally, due[i + AHEAD]);
                 }
-                prefetch(level.strengths, later as usize);
-                prefetch(&self.labels, later as usize);
             }
             wishes.extend(self.choose::<SHARING>(tally, vertex, goal));
         }
@@ -153,11 +174,23 @@ impl<'a> Moves<'a> {
     #[inline]
     fn take_due(&self, turn: Turn, group: u32) -> Option<u32> {
         let vertex = turn.vertex(group);
-        let slack = self.slack.get(vertex as usize)?;
-        (slack.load(Relaxed) <= 0 && self.level.degree(vertex) > 0).then(|| {
+        let slack = &self.slack[vertex as usize];
+        (slack.load(Relaxed) <= 0).then(|| {
             slack.store(0, Relaxed);
             vertex
         })
+    }
+
+    /// The same for several groups, without a branch to mispredict.
+    fn take_all_due(&self, turn: Turn, groups: Range<u32>) -> Vec<u32> {
+        let (mut due, mut len) = (vec![0; groups.len()], 0);
+        for vertex in groups.map(|group| turn.vertex(group)) {
+            due[len] = vertex;
+            len += usize::from(self.slack[vertex as usize].load(Relaxed) <= 0);
+        }
+        due.truncate(len);
+        due.iter().for_each(|&vertex| self.slack[vertex as usize].store(0, Relaxed));
+        due
     }
 
     fn groups(&self) -> u32 {
@@ -179,12 +212,13 @@ impl<'a> Moves<'a> {
 
     /// A turn in which all choose before any moves. It says whether any wanted to.
     pub fn together(&mut self, tallies: &mut [Tally], turn: Turn, goal: Goal<'_>) -> bool {
-        let (groups, take_due) = (0..self.groups(), |group| self.take_due(turn, group));
-        let due: Vec<u32> = match tallies.len() > 1 && groups.len() > LEAST_SHARED {
-            true => {
-                groups.into_par_iter().with_min_len(LEAST_SHARED / 2).filter_map(take_due).collect()
-            }
-            false => groups.filter_map(take_due).collect(),
+        let groups = self.groups();
+        let due = if tallies.len() > 1 && groups as usize > LEAST_SHARED {
+            let len = groups.div_ceil(tallies.len() as u32);
+            let parts = (0..groups).step_by(len as usize).map(|at| at..groups.min(at + len));
+            share(tallies, parts, |_, part| self.take_all_due(turn, part)).concat()
+        } else {
+            self.take_all_due(turn, 0..groups)
         };
         let mut work = due.iter().scan(0, |work, &vertex| {
             *work += 1 + self.level.degree(vertex);
