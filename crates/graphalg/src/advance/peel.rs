@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::graph::Csr;
 use crate::memory::{prefetch, zeros};
+use crate::threads::Threads;
 
 /// Fewer arcs than this are done sooner than another thread can take them.
 const TASK_ARCS: usize = 1 << 13;
@@ -28,13 +29,13 @@ pub(crate) struct Peeling<'g> {
 }
 
 impl<'g> Peeling<'g> {
-    pub fn new(csr: &'g Csr, more: Option<&'g Csr>, counts: Vec<u32>) -> Self {
-        let threads = rayon::current_num_threads();
+    pub fn new(csr: &'g Csr, more: Option<&'g Csr>, counts: Vec<u32>, threads: Threads) -> Self {
+        let threads = threads.count();
         Self { csr, more, threads, counts, frontier: Vec::new(), leaving: Vec::new() }
     }
 
     /// Each vertex counts the arcs that reach it.
-    pub fn by_in_degree(csr: &'g Csr) -> Self {
+    pub fn by_in_degree(csr: &'g Csr, threads: Threads) -> Self {
         let count_part = |targets: &[u32]| {
             let mut counts = zeros::<u32>(csr.rows());
             targets.iter().for_each(|&target| counts[target as usize] += 1);
@@ -45,12 +46,13 @@ impl<'g> Peeling<'g> {
             sums
         };
         // Each part has counts of its own, so it needs several arcs for every vertex.
-        let even_share = csr.targets.len().div_ceil(rayon::current_num_threads());
+        let even_share = csr.targets.len().div_ceil(threads.count());
         let parts = csr.targets.par_chunks(even_share.max(4 * csr.rows()).max(TASK_ARCS));
         Self::new(
             csr,
             None,
             parts.map(count_part).reduce_with(add).unwrap_or_else(|| count_part(&[])),
+            threads,
         )
     }
 

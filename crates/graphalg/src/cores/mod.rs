@@ -20,6 +20,7 @@ use crate::advance::Extent;
 use crate::error::Result;
 use crate::memory::check_room;
 use crate::progress::{proceed, progress_option};
+use crate::threads::Threads;
 
 /// How deep in the graph each vertex lies, ignoring direction, weights and self-loops.
 ///
@@ -76,8 +77,7 @@ impl Cores {
         let report = |rounds| proceed(self.observer.report(rounds, None, None));
         let cores = faster(device, &estimate(device, graph)?).dispatch(
             |gpu| gpu::peel(gpu, graph, report),
-            // From inside the pool, sharing a round costs no sleeping and waking.
-            || rayon::scope(|_| cpu::peel(graph, report)),
+            || Threads::run(&graph.outgoing, |threads| cpu::peel(graph, threads, report)),
         )?;
         Ok(CoreNumbers { cores })
     }

@@ -6,10 +6,15 @@ use crate::advance::Peeling;
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::{filled, zeros};
+use crate::threads::Threads;
 
 /// Calls `report` with the generations so far.
-pub(super) fn order(rows: &Csr, report: impl Fn(usize) -> Result<()>) -> Result<Generations> {
-    let mut peeling = Peeling::by_in_degree(rows);
+pub(super) fn order(
+    rows: &Csr,
+    threads: Threads,
+    report: impl Fn(usize) -> Result<()>,
+) -> Result<Generations> {
+    let mut peeling = Peeling::by_in_degree(rows, threads);
     let sources = (0..).zip(&peeling.counts).filter(|&(_, &count)| count == 0);
     peeling.frontier.extend(sources.map(|(vertex, _)| vertex));
     // Where each generation starts in the order.

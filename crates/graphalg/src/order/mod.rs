@@ -17,6 +17,7 @@ use crate::advance::Extent;
 use crate::error::{Result, ensure, verified};
 use crate::memory::check_room;
 use crate::progress::{proceed, progress_option};
+use crate::threads::Threads;
 
 /// An order of a directed graph's vertices in which every edge leads forwards.
 ///
@@ -78,8 +79,11 @@ impl TopologicalOrder {
         let report = |generations| proceed(self.observer.report(generations, None, None));
         faster(device, &estimate(device, graph)?).dispatch(
             |gpu| gpu::order(gpu, &graph.outgoing, report),
-            // From inside the pool, sharing a round costs no sleeping and waking.
-            || rayon::scope(|_| cpu::order(&graph.outgoing, report)),
+            || {
+                Threads::run(&graph.outgoing, |threads| {
+                    cpu::order(&graph.outgoing, threads, report)
+                })
+            },
         )
     }
 

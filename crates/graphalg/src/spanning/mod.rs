@@ -17,6 +17,7 @@ use ptx_launch::{Device, Observer};
 use rayon::prelude::*;
 
 pub(crate) use kernels::kernels;
+use listing::row_of;
 use order::Order;
 
 use crate::Graph;
@@ -25,6 +26,7 @@ use crate::error::{Result, ensure};
 use crate::graph::{Csr, split_mut};
 use crate::memory::{check_room, zeros};
 use crate::progress::{proceed, progress_option};
+use crate::threads::Threads;
 
 /// The words of a bitmap of arcs that a thread turns into edges at a time.
 const BATCH: usize = 1 << 11;
@@ -76,12 +78,18 @@ impl SpanningForest {
         let order = Order::new(graph, self.maximum);
         let report = |rounds| proceed(self.observer.report(rounds, None, None));
         report(0)?;
-        let chosen = faster(device, &estimate(device, graph)).dispatch(
-            |gpu| gpu::choose(gpu, order, report),
-            // From inside the pool, sharing a pass costs no sleeping and waking.
-            || rayon::scope(|_| cpu::choose(order, report)),
+        let csr = &graph.outgoing;
+        let edges = faster(device, &estimate(device, graph)).dispatch(
+            |gpu| {
+                let chosen = gpu::choose(gpu, order, report)?;
+                Threads::run(csr, |threads| edges_of(csr, &chosen, threads))
+            },
+            || {
+                Threads::run(csr, |threads| {
+                    edges_of(csr, &cpu::choose(order, threads, report)?, threads)
+                })
+            },
         )?;
-        let edges = edges_of(&graph.outgoing, &chosen)?;
         let weight = total_weight(&edges);
         ensure(weight.is_finite(), "the forest's weights add up to more than f64 can hold")?;
         Ok(Forest { edges, weight })
@@ -98,21 +106,19 @@ fn total_weight(edges: &[(u32, u32, f64)]) -> f64 {
 }
 
 /// The arcs of a bitmap, in order.
-fn edges_of(csr: &Csr, chosen: &[u64]) -> Result<Vec<(u32, u32, f64)>> {
+fn edges_of(csr: &Csr, chosen: &[u64], threads: Threads) -> Result<Vec<(u32, u32, f64)>> {
     let count_in = |words: &[u64]| words.iter().map(|word| word.count_ones() as usize).sum();
     let counts: Vec<usize> = chosen.chunks(BATCH).map(count_in).collect();
     let total = counts.iter().sum();
     check_room::<(u32, u32, f64)>(total, "the forest")?;
     let mut edges = zeros(total);
     let batches = chosen.par_chunks(BATCH).zip(split_mut(&mut edges, counts.into_iter()));
-    batches.enumerate().for_each(|(batch, (words, edges))| {
+    batches.enumerate().with_min_len(threads.min_len()).for_each(|(batch, (words, edges))| {
         let first = batch * BATCH;
         let mut row = csr.offsets.partition_point(|&offset| offset as usize <= 64 * first) - 1;
         let in_word = |(word, &bits)| set_bits(bits).map(move |bit| 64 * word + bit);
         for (edge, arc) in edges.iter_mut().zip((first..).zip(words).flat_map(in_word)) {
-            while csr.offsets[row + 1] as usize <= arc {
-                row += 1;
-            }
+            row = row_of(csr, arc, row);
             *edge = (row as u32, csr.targets[arc], csr.weight(arc));
         }
     });

@@ -44,8 +44,9 @@ impl<'g> Order<'g> {
             let arcs = self.graph.outgoing.targets.len();
             let sampled = (0..arcs).step_by(arcs / SAMPLED_ARCS + 1);
             let mut sample: Vec<Place> = sampled.map(|arc| self.place(arc as u32)).collect();
-            sample.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-            sample[(sample.len() as f64 * share) as usize]
+            let rising = |a: &Place, b: &Place| a.cost.total_cmp(&b.cost).then(a.arc.cmp(&b.arc));
+            let last = (sample.len() as f64 * share) as usize;
+            *sample.select_nth_unstable_by(last, rising).1
         })
     }
 }

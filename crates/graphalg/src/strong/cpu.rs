@@ -15,6 +15,7 @@ use crate::bitmap::{contains, for_each_row, with_arcs};
 use crate::error::Result;
 use crate::graph::Csr;
 use crate::memory::{filled, zeros};
+use crate::threads::Threads;
 
 /// These find nearly all of a small-world graph's giant component.
 const SWEEPS: usize = 3;
@@ -73,9 +74,7 @@ impl<'g> Giant<'g> {
     fn around(rows: &'g Csr, hub: u32, report: Report) -> Result<Self> {
         let mut forward = Forward { reached: bitmap_of(rows, hub), report };
         levels::search(rows, &mut forward, &[Arrival { vertex: hub, parent: NONE }], u32::MAX)?;
-        let giant = Self { rows, reached: forward.reached, members: bitmap_of(rows, hub) };
-        (0..SWEEPS).for_each(|_| giant.sweep());
-        Ok(giant)
+        Ok(Self { rows, reached: forward.reached, members: bitmap_of(rows, hub) })
     }
 
     fn leads_in(&self, row: &[u32]) -> bool {
@@ -88,12 +87,13 @@ impl<'g> Giant<'g> {
         word.store(word.load(Relaxed) | bit_of(vertex), Relaxed);
     }
 
-    fn sweep(&self) {
+    fn sweep(&self, threads: Threads) {
         let Self { rows, reached, members } = self;
         let undecided = |word: usize| {
             with_arcs(rows, word) & reached[word].load(Relaxed) & !members[word].load(Relaxed)
         };
-        (0..members.len()).into_par_iter().step_by(BATCH).for_each(|first| {
+        let firsts = (0..members.len()).into_par_iter().step_by(BATCH);
+        firsts.with_min_len(threads.min_len()).for_each(|first| {
             for_each_row(
                 rows,
                 first..members.len().min(first + BATCH),
@@ -149,13 +149,19 @@ pub(super) fn label_rest(
     Ok(())
 }
 
-pub(super) fn label(rows: &Csr, hub: Option<u32>, report: Report) -> Result<Vec<u32>> {
+pub(super) fn label(
+    rows: &Csr,
+    hub: Option<u32>,
+    threads: Threads,
+    report: Report,
+) -> Result<Vec<u32>> {
     let mut labels = zeros(rows.rows());
     let Some(hub) = hub else {
         label_rest(Tarjan::new(rows, |_| false), &mut labels, 0, report, |_| ())?;
         return Ok(labels);
     };
     let giant = Giant::around(rows, hub, report)?;
+    (0..SWEEPS).for_each(|_| giant.sweep(threads));
     let known = giant.members.iter().map(|word| word.load(Relaxed).count_ones() as usize).sum();
     let others = Tarjan::new(rows, |vertex| contains(&giant.members, vertex));
     label_rest(others, &mut labels, known, report, |piece| giant.absorb(piece))?;

@@ -23,6 +23,7 @@ use crate::error::{Result, verified};
 use crate::graph::Csr;
 use crate::memory::check_room;
 use crate::progress::{proceed, progress_option};
+use crate::threads::Threads;
 use crate::{Components, Graph, Partition, Progress};
 
 /// A graph without such a vertex is likely a mesh, which need not have a giant component.
@@ -88,8 +89,11 @@ impl StrongComponents {
         let report = |labelled| proceed(self.observer.report(labelled, Some(count), None));
         let labels = faster(device, &estimate(device, graph)?).dispatch(
             |gpu| gpu::label(gpu, graph, hub, &report),
-            // From inside the pool, sharing a pass costs no sleeping and waking.
-            || rayon::scope(|_| cpu::label(&graph.outgoing, hub, &report)),
+            || {
+                Threads::run(&graph.outgoing, |threads| {
+                    cpu::label(&graph.outgoing, hub, threads, &report)
+                })
+            },
         )?;
         report(count)?;
         Ok(Partition { count: count_roots(&labels), labels })

@@ -223,13 +223,13 @@ fn threads_change_nothing() {
     let is_kept = |&(from, to): &(u32, u32)| (from ^ to ^ from >> 3).count_ones() % 2 == 0;
     let turned = |edge: (u32, u32)| if is_kept(&edge) { edge } else { (edge.1, edge.0) };
     let grid: Edges = generate::grid(150, 150).unwrap().into_iter().map(turned).collect();
-    // Only long rows are shared among threads.
-    let layered = |(from, to)| (from, from / 250 * 250 + 250 + to % 250);
-    let dense: Edges = random_edges(750, 150_000, 1).into_iter().map(layered).collect();
+    // Only the long rows of large graphs are shared among threads.
+    let layered = |(from, to)| (from, from / 1000 * 1000 + 1000 + to % 1000);
+    let dense: Edges = random_edges(3000, 900_000, 1).into_iter().map(layered).collect();
     let cpu = &Device::cpu();
-    for edges in [generate::kronecker(12, 16, 1).unwrap(), grid, dense] {
+    for edges in [generate::kronecker(15, 20, 1).unwrap(), grid, dense] {
         let graph = &Graph::from_edges(&edges).unwrap();
-        let acyclic = if edges.len() == 150_000 { graph } else { &without_cycles(graph) };
+        let acyclic = if edges.len() == 900_000 { graph } else { &without_cycles(graph) };
         let (cores, strong, order) =
             (Cores::default(), StrongComponents::default(), TopologicalOrder::default());
         let run = || (cores.run(cpu, graph), strong.run(cpu, graph), order.run(cpu, acyclic));

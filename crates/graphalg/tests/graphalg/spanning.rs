@@ -120,7 +120,11 @@ fn progress_rises_and_can_cancel(device: &Device) {
 
 #[test]
 fn any_number_of_threads_finds_the_same_forest() {
-    for graph in [random(40_000, 70_000, true), random(8000, 150_000, false)] {
+    // Each is large enough to be shared. Whole weights are compared in another way than the rest.
+    let skewed = generate::kronecker(15, 10, 1).unwrap();
+    let weights = generate::weights(skewed.len(), 1).unwrap();
+    let skewed = Graph::builder().undirected(true).weighted_edges(&skewed, &weights).unwrap();
+    for graph in [random(120_000, 210_000, true), random(30_000, 500_000, false), skewed] {
         let expected = prim(&graph, false);
         for threads in [1, 2, 7] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
