@@ -32,6 +32,7 @@
 
 mod advance;
 mod all_pairs;
+mod balls;
 mod batches;
 mod best;
 mod betweenness;
