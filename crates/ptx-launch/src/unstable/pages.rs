@@ -6,11 +6,14 @@
 pub fn prefer_huge_pages<T>(values: &mut Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;
     let (start, bytes) = (values.as_mut_ptr().cast::<u8>(), values.capacity() * size_of::<T>());
-    let skipped = start.align_offset(HUGE_PAGE);
-    let whole_pages = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if whole_pages > 0 {
-        // SAFETY: the range lies within the vector's allocation, and the advice changes no contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    if bytes < HUGE_PAGE {
+        return;
+    }
+    // Advice on only a part would split the mapping, and the vector could then grow only by a copy.
+    // SAFETY: each page of the range holds some of the allocation, and the advice changes no contents.
+    unsafe {
+        let before = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::madvise(start.wrapping_sub(before).cast(), before + bytes, libc::MADV_HUGEPAGE);
     }
 }
 
