@@ -92,7 +92,7 @@ impl GraphBuilder {
     fn finish(&self, mut outgoing: Csr, edges_given: usize, loops_given: usize) -> Result<Graph> {
         merge::merge_repeats(&mut outgoing, self.duplicates);
         if self.duplicates == Duplicates::Sum {
-            let finite = outgoing.arcs().all(|(.., weight)| weight.is_finite());
+            let finite = outgoing.weights.iter().flatten().all(|weight| weight.is_finite());
             ensure(finite, "the weights of a repeated edge add up to more than f64 can hold")?;
         }
 
@@ -117,7 +117,13 @@ impl GraphBuilder {
 fn check_weights(weights: &[f64], edges: usize) -> Result<()> {
     let have = weights.len();
     ensure(have == edges, format_args!("there are {have} weights for {edges} edges"))?;
-    match weights.par_iter().position_first(|weight| !weight.is_finite()) {
+    // Looking at every weight lets the usual case run on vectors.
+    let all_finite =
+        |some: &[f64]| some.iter().fold(true, |so_far, weight| so_far & weight.is_finite());
+    if weights.par_chunks(1 << 16).all(all_finite) {
+        return Ok(());
+    }
+    match weights.iter().position(|weight| !weight.is_finite()) {
         Some(edge) => Err(Error::Invalid(format!(
             "edge {edge} has weight {}, which is not finite",
             weights[edge]

@@ -202,13 +202,20 @@ impl Csr {
     /// Up to `count` ranges that cover the rows, with about as much work in each.
     pub fn balanced_ranges(&self, count: usize) -> Vec<Range<usize>> {
         let share = (self.targets.len() + self.rows()).div_ceil(count).max(LEAST_PART);
+        let work_before = |row: usize| self.offsets[row] as usize + row;
         let (mut ranges, mut start) = (Vec::new(), 0);
-        for row in 1..=self.rows() {
-            let work = (self.offsets[row] - self.offsets[start]) as usize + row - start;
-            if work >= share || row == self.rows() {
-                ranges.push(start..row);
-                start = row;
+        while start < self.rows() {
+            // A search for the first end that gives the range its share, or else the last.
+            let (mut low, mut high) = (start + 1, self.rows());
+            while low < high {
+                let middle = low.midpoint(high);
+                match work_before(middle) - work_before(start) >= share {
+                    true => high = middle,
+                    false => low = middle + 1,
+                }
             }
+            ranges.push(start..low);
+            start = low;
         }
         ranges
     }

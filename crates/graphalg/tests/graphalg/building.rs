@@ -134,3 +134,19 @@ fn generators_are_seeded_and_have_the_right_shape() {
     assert!((3500..3900).contains(degrees.iter().max().unwrap()));
     assert_fails(generate::kronecker(31, 1, 0), "at most 30");
 }
+
+#[test]
+fn one_fault_among_sorted_rows_is_found() {
+    let sorted = [(1, 2), (1, 5), (4, 0), (4, 3), (5, 4), (5, 6)];
+    for place in 0..=sorted.len() {
+        for extra in (0..7).flat_map(|from| (0..7).map(move |to| (from, to))) {
+            let mut edges = sorted.to_vec();
+            edges.insert(place, extra);
+            let graph = Graph::from_edges(&edges).unwrap();
+            edges.sort_unstable();
+            edges.dedup();
+            let from = |from| graph.neighbours(from).iter().map(move |&to| (from, to));
+            assert!(vertices(&graph).flat_map(from).eq(edges));
+        }
+    }
+}

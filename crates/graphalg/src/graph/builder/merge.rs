@@ -1,5 +1,7 @@
 //! Sorts rows, and merges their repeated arcs.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Duplicates;
@@ -7,7 +9,14 @@ use crate::graph::csr::{Csr, Part};
 
 /// Sorts every row, and merges arcs with the same target.
 pub(super) fn merge_repeats(csr: &mut Csr, duplicates: Duplicates) {
-    let parts = csr.parts_mut(8 * rayon::current_num_threads());
+    let count = 8 * rayon::current_num_threads();
+    // Files are often sorted already, and then nothing needs to move.
+    let is_sorted =
+        |rows: Range<usize>| rows_ascend(&csr.offsets[rows.start..=rows.end], &csr.targets);
+    if csr.balanced_ranges(count).into_par_iter().all(is_sorted) {
+        return;
+    }
+    let parts = csr.parts_mut(count);
     let merged: Vec<_> =
         parts.map(|part| (part.offsets[0] as usize, merge_part(part, duplicates))).collect();
 
@@ -30,9 +39,21 @@ pub(super) fn merge_repeats(csr: &mut Csr, duplicates: Duplicates) {
     csr.weights.iter_mut().for_each(|weights| weights.truncate(end));
 }
 
-/// This looks at every pair, so that it runs on vectors.
-fn is_ascending(row: &[u32]) -> bool {
-    row.iter().zip(row.iter().skip(1)).fold(true, |so_far, (a, b)| so_far & (a < b))
+/// How many targets are not above the one before. This looks at every pair, so that it runs on vectors.
+fn falls(targets: &[u32]) -> u32 {
+    targets.iter().zip(targets.iter().skip(1)).map(|(a, b)| u32::from(a >= b)).sum()
+}
+
+/// Whether the targets of these rows fall only where a row starts. Most rows are too short for a
+/// loop of their own to pay.
+fn rows_ascend(offsets: &[u32], targets: &[u32]) -> bool {
+    let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    let falls_at_start = |row: &[u32]| {
+        let start = row[0] as usize;
+        first < start && start < last && (row[0] < row[1]) & (targets[start - 1] >= targets[start])
+    };
+    falls(&targets[first..last]) as usize
+        == offsets.windows(2).filter(|row| falls_at_start(row)).count()
 }
 
 /// Packs the part's merged rows at its front, and gives their lengths.
@@ -40,12 +61,11 @@ fn merge_part(
     Part { offsets, targets, weights, .. }: Part<'_>,
     duplicates: Duplicates,
 ) -> Vec<u32> {
-    let (mut row, mut end) = (Vec::new(), 0);
+    let (mut order, mut row, mut end) = (Vec::new(), Vec::new(), 0);
     let degrees = offsets.windows(2).map(|bounds| {
         let (span, start) =
             ((bounds[0] - offsets[0]) as usize..(bounds[1] - offsets[0]) as usize, end);
-        // Files are often sorted already, and then nothing needs to move.
-        if end == span.start && is_ascending(&targets[span.clone()]) {
+        if end == span.start && falls(&targets[span.clone()]) == 0 {
             end = span.end;
         } else if weights.is_empty() {
             targets[span.clone()].sort_unstable();
@@ -56,11 +76,15 @@ fn merge_part(
                 }
             }
         } else {
+            // A target and its place in one word sort far faster than a target and a weight.
+            order.clear();
+            order.extend(span.map(|arc| u64::from(targets[arc]) << 32 | arc as u64));
+            order.sort_unstable();
             row.clear();
-            row.extend(span.map(|arc| (targets[arc], weights[arc])));
-            // Weights are sorted too, so that both directions of an edge add up alike.
-            row.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            for repeats in row.chunk_by(|a, b| a.0 == b.0) {
+            row.extend(order.iter().map(|&key| ((key >> 32) as u32, weights[key as u32 as usize])));
+            for repeats in row.chunk_by_mut(|a, b| a.0 == b.0) {
+                // Weights are sorted too, so that both directions of an edge add up alike.
+                repeats.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
                 targets[end] = repeats[0].0;
                 weights[end] = match duplicates {
                     Duplicates::Min => repeats[0].1,

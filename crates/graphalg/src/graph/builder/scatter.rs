@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::GraphBuilder;
 use crate::error::Result;
 use crate::graph::Csr;
-use crate::memory::{check_room, prefetch, zeros};
+use crate::graph::csr::counts_to_starts;
+use crate::memory::{check_room, filled, prefetch, zeros};
 
 /// How many edges ahead a place is fetched. Its cursor is fetched twice as far ahead.
 const AHEAD: usize = 16;
@@ -20,12 +21,6 @@ const AHEAD: usize = 16;
 const LEAST_STRETCH: usize = 1 << 14;
 
 impl GraphBuilder {
-    /// The arcs that an edge makes from its source, and from its target: 0 or 1 each.
-    #[inline(always)]
-    fn arcs_of(&self, (from, to): (u32, u32)) -> [bool; 2] {
-        [from != to || !self.drop_self_loops, from != to && self.undirected]
-    }
-
     /// Every end of `edges` is below `count`, and the arcs number less than 2³².
     pub(super) fn scatter(
         &self,
@@ -42,16 +37,16 @@ impl GraphBuilder {
 
         let mut cursors: Vec<Vec<u32>> =
             edges.par_chunks(stretch).map(|edges| self.degrees(count, edges)).collect();
-        let (mut offsets, mut total) = (zeros::<u32>(count + 1), 0);
-        for row in 0..count {
-            for cursors in &mut cursors {
-                // A stretch's count becomes its first place, after those of earlier stretches.
-                let arcs = cursors[row];
-                cursors[row] = total;
-                total += arcs;
+        // A page that is read before it is written costs two faults.
+        let mut offsets = filled(count + 1, || 0);
+        for cursors in &mut cursors {
+            // A stretch's count becomes its first place in the row, after those of earlier stretches.
+            for (degree, cursor) in offsets.iter_mut().zip(cursors) {
+                let arcs = std::mem::replace(cursor, *degree);
+                *degree += arcs;
             }
-            offsets[row + 1] = total;
         }
+        let total = counts_to_starts(&mut offsets);
 
         // The places are distinct, so the atomics cost nothing: they only let threads share arrays.
         let targets: Vec<_> = zeros(total as usize).into_iter().map(AtomicU32::new).collect();
@@ -59,36 +54,13 @@ impl GraphBuilder {
         let weights: Vec<_> = weights.into_iter().map(AtomicU64::new).collect();
         (edges.par_chunks(stretch), cursors).into_par_iter().enumerate().for_each(
             |(part, (edges, mut cursors))| {
-                let (cursors, targets, weights) = (&mut cursors[..], &targets[..], &weights[..]);
-                for (i, &(from, to)) in edges.iter().enumerate() {
-                    if let Some(&later) = edges.get(i + 2 * AHEAD) {
-                        let soon = edges[i + AHEAD];
-                        for (later, soon) in [(later.0, soon.0), (later.1, soon.1)]
-                            .into_iter()
-                            .take(1 + usize::from(self.undirected))
-                        {
-                            prefetch(cursors, later as usize);
-                            prefetch(targets, cursors[soon as usize] as usize);
-                            if weight.is_some() {
-                                prefetch(weights, cursors[soon as usize] as usize);
-                            }
-                        }
-                    }
-                    let mut place = |row: u32, target| {
-                        let arc = cursors[row as usize] as usize;
-                        cursors[row as usize] += 1;
-                        targets[arc].store(target, Relaxed);
-                        if let Some(weight) = &weight {
-                            weights[arc].store(weight(part * stretch + i).to_bits(), Relaxed);
-                        }
-                    };
-                    let [forward, backward] = self.arcs_of((from, to));
-                    if forward {
-                        place(from, to);
-                    }
-                    if backward {
-                        place(to, from);
-                    }
+                cursors.iter_mut().zip(&offsets).for_each(|(cursor, start)| *cursor += start);
+                let weight =
+                    weight.as_ref().map(|weight| move |edge| weight(part * stretch + edge));
+                let places = Places { cursors: &mut cursors, targets: &targets, weights: &weights };
+                match self.undirected {
+                    true => places.fill::<true>(edges, weight, self.drop_self_loops),
+                    false => places.fill::<false>(edges, weight, self.drop_self_loops),
                 }
             },
         );
@@ -104,13 +76,67 @@ impl GraphBuilder {
 
     fn degrees(&self, count: usize, edges: &[(u32, u32)]) -> Vec<u32> {
         let mut degrees = zeros::<u32>(count);
+        let (backward, loops) = (self.undirected, u32::from(!self.drop_self_loops));
         for &(from, to) in edges {
-            let [forward, backward] = self.arcs_of((from, to));
-            degrees[from as usize] += u32::from(forward);
+            if from == to {
+                degrees[from as usize] += loops;
+                continue;
+            }
+            degrees[from as usize] += 1;
             if backward {
                 degrees[to as usize] += 1;
             }
         }
         degrees
+    }
+}
+
+/// Where the arcs of one stretch go.
+struct Places<'a> {
+    /// Its next place in each row.
+    cursors: &'a mut [u32],
+    targets: &'a [AtomicU32],
+    weights: &'a [AtomicU64],
+}
+
+impl Places<'_> {
+    #[inline(never)]
+    fn fill<const UNDIRECTED: bool>(
+        self,
+        edges: &[(u32, u32)],
+        weight: Option<impl Fn(usize) -> f64>,
+        drop_self_loops: bool,
+    ) {
+        let Self { cursors, targets, weights } = self;
+        for (edge, &(from, to)) in edges.iter().enumerate() {
+            if let Some(&later) = edges.get(edge + 2 * AHEAD) {
+                let fetch = |later: u32, soon: u32| {
+                    prefetch(cursors, later as usize);
+                    prefetch(targets, cursors[soon as usize] as usize);
+                    if weight.is_some() {
+                        prefetch(weights, cursors[soon as usize] as usize);
+                    }
+                };
+                let soon = edges[edge + AHEAD];
+                fetch(later.0, soon.0);
+                if UNDIRECTED {
+                    fetch(later.1, soon.1);
+                }
+            }
+            let mut place = |row: u32, target| {
+                let arc = cursors[row as usize] as usize;
+                cursors[row as usize] += 1;
+                targets[arc].store(target, Relaxed);
+                if let Some(weight) = &weight {
+                    weights[arc].store(weight(edge).to_bits(), Relaxed);
+                }
+            };
+            if from != to || !drop_self_loops {
+                place(from, to);
+            }
+            if from != to && UNDIRECTED {
+                place(to, from);
+            }
+        }
     }
 }
