@@ -3,6 +3,7 @@
 
 mod chart;
 mod complex_files;
+mod digits;
 mod files;
 mod generate;
 mod graph;

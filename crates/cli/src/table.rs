@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use compressed_sensing::complex::Complex;
 use formats::Labels;
 use ptx_launch::Real;
-use serde_json::Value;
 
+use crate::digits::{digits, push_digits};
 use crate::output::Destination;
 use crate::terminal::{printable, tell};
 use crate::usage::Usage;
@@ -62,36 +62,73 @@ pub enum Cell<'a, T> {
 
 /// A number as a summary gives it.
 pub fn shown(value: f64) -> String {
-    digits(value, Format::Csv)
+    digits(value)
 }
 
-/// The fewest digits that read back exactly. In JSON, infinity is `null`.
-fn digits<T: Real>(value: T, format: Format) -> String {
-    match value.widen().abs() {
-        size if !size.is_finite() && format == Format::Json => "null".to_owned(),
-        0.0 | 1e-5..1e16 => value.to_string(),
-        _ => format!("{value:e}"),
+/// In JSON, infinity is `null`.
+fn push_number<T: Real>(text: &mut String, value: T, format: Format) {
+    match format == Format::Json && !value.is_finite() {
+        true => text.push_str("null"),
+        false => push_digits(text, value),
     }
 }
 
-impl<T: Real> Cell<'_, T> {
-    fn render(&self, format: Format) -> Cow<'_, str> {
-        match self {
-            Self::Number(value) => digits(*value, format).into(),
-            Self::Text(text) if format == Format::Json => {
-                Value::from(text.as_deref()).to_string().into()
-            }
-            Self::Text(text) => text.as_deref().unwrap_or_default().into(),
+/// Spells rows as lines of CSV.
+struct Csv {
+    raw_names: bool,
+    on_terminal: bool,
+    /// The first name that was kept from being a formula.
+    guarded: Option<String>,
+    line: String,
+}
+
+impl Csv {
+    fn push_name(&mut self, name: &str) {
+        let mut name = Cow::from(name);
+        if !self.raw_names && is_formula(&name) {
+            self.guarded.get_or_insert_with(|| name.escape_debug().to_string());
+            name.to_mut().insert(0, '\'');
+        }
+        let name = if self.on_terminal { printable(&name) } else { Cow::from(&*name) };
+        if name.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+            self.line.extend(["\"", &name.replace('"', "\"\""), "\""]);
+        } else {
+            self.line.push_str(&name);
         }
     }
+
+    fn write_row<T: Real>(&mut self, out: &mut dyn Write, row: &[Cell<'_, T>]) -> io::Result<()> {
+        self.line.clear();
+        for (column, cell) in row.iter().enumerate() {
+            if column > 0 {
+                self.line.push(',');
+            }
+            match cell {
+                Cell::Text(name) => self.push_name(name.as_deref().unwrap_or_default()),
+                Cell::Number(value) => push_digits(&mut self.line, *value),
+            }
+        }
+        // Readers pass over a blank line.
+        self.line.push_str(if self.line.is_empty() { "\"\"\n" } else { "\n" });
+        out.write_all(self.line.as_bytes())
+    }
 }
 
-/// Keeps the kind of an I/O error, which the conversion in `csv` would lose.
-fn io_error(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
+/// Adds a row as an object of JSON, under keys that are already in quotes.
+fn push_object<T: Real>(text: &mut String, keys: &[String], row: &[Cell<'_, T>]) {
+    text.push('{');
+    for (column, (key, cell)) in keys.iter().zip(row).enumerate() {
+        text.extend([if column == 0 { "" } else { ", " }, key, ": "]);
+        match cell {
+            Cell::Text(name) => text.push_str(&json_string(name.as_deref())),
+            Cell::Number(value) => push_number(text, *value, Format::Json),
+        }
     }
+    text.push('}');
+}
+
+fn json_string(text: Option<&str>) -> String {
+    serde_json::to_string(&text).expect("any text can be JSON")
 }
 
 fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
@@ -99,28 +136,16 @@ fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
     columns: &[&str],
     mut rows: impl Iterator<Item = Row>,
 ) -> Result<()> {
-    let (on_terminal, mut guarded) = (results.destination.is_terminal(), None);
+    let (raw_names, on_terminal) = (results.raw_names, results.destination.is_terminal());
+    let mut csv = Csv { raw_names, on_terminal, guarded: None, line: String::new() };
     results.destination.write(|out| {
-        let mut csv = csv::Writer::from_writer(out);
-        let mut write_row = |row: &[Cell<'_, T>]| {
-            for cell in row {
-                let mut text = cell.render(Format::Csv);
-                if matches!(cell, Cell::Text(_)) && !results.raw_names && is_formula(&text) {
-                    guarded.get_or_insert_with(|| text.escape_debug().to_string());
-                    text.to_mut().insert(0, '\'');
-                }
-                csv.write_field(&*if on_terminal { printable(&text) } else { Cow::from(&*text) })?;
-            }
-            csv.write_record(None::<&[u8]>)
-        };
         let header: Vec<_> = columns.iter().map(|&name| Cell::Text(Some(name.into()))).collect();
-        let started = if header.is_empty() { Ok(()) } else { write_row(&header) };
-        started
-            .and_then(|()| rows.try_for_each(|row| write_row(row.as_ref())))
-            .map_err(io_error)?;
-        csv.flush()
+        if !header.is_empty() {
+            csv.write_row::<T>(out, &header)?;
+        }
+        rows.try_for_each(|row| csv.write_row(out, row.as_ref()))
     })?;
-    if let Some(name) = guarded.filter(|_| !results.quiet) {
+    if let Some(name) = csv.guarded.filter(|_| !results.quiet) {
         tell(format_args!(
             "note: names that a spreadsheet would run, such as `{name}`, have a ' before them; --raw-names turns that off"
         ));
@@ -141,16 +166,15 @@ pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
         Format::Json if columns[1..].contains(&columns[0]) => {
             bail!("an id is `{}`, which is also a key of each JSON object: use .csv", columns[0])
         }
-        format @ Format::Json => destination.write(|out| {
-            let keys: Vec<Value> = columns.iter().map(|&name| name.into()).collect();
+        Format::Json => destination.write(|out| {
+            let keys: Vec<String> = columns.iter().map(|&name| json_string(Some(name))).collect();
+            let mut line = String::new();
             write!(out, "[")?;
             for (i, row) in rows.enumerate() {
-                let members: Vec<_> = keys
-                    .iter()
-                    .zip(row.as_ref())
-                    .map(|(key, cell)| format!("{key}: {}", cell.render(format)))
-                    .collect();
-                write!(out, "{}\n  {{{}}}", if i == 0 { "" } else { "," }, members.join(", "))?;
+                line.clear();
+                line.push_str(if i == 0 { "\n  " } else { ",\n  " });
+                push_object(&mut line, &keys, row.as_ref());
+                out.write_all(line.as_bytes())?;
             }
             writeln!(out, "\n]")
         }),
@@ -197,7 +221,7 @@ pub fn write_labelled<T: Real>(
 pub fn write_array<T: Real>(results: &Results, shape: &[usize], values: &[T]) -> Result<()> {
     results.destination.write(|out| match results.format {
         Format::Npy => formats::write_npy(out, shape, values),
-        format => write_text(out, format, shape, &|i| digits(values[i], format)),
+        format => write_text(out, format, shape, &|text, i| push_number(text, values[i], format)),
     })
 }
 
@@ -208,40 +232,58 @@ pub fn write_complex_array<T: Real>(
     values: &[Complex<T>],
 ) -> Result<()> {
     let quote = if results.format == Format::Json { "\"" } else { "" };
-    let text = |i: usize| {
+    let spell = |text: &mut String, i: usize| {
         let Complex { re, im } = values[i];
-        let sign = if im < T::zero() { '-' } else { '+' };
-        let [re, im] = [re, im.abs()].map(|part| digits(part, Format::Csv));
-        format!("{quote}({re}{sign}{im}j){quote}")
+        let sign = if im < T::zero() { "-" } else { "+" };
+        text.extend([quote, "(", &digits(re), sign, &digits(im.abs()), "j)", quote]);
     };
     results.destination.write(|out| match results.format {
         Format::Npy => formats::write_complex_npy(out, shape, values),
-        format => write_text(out, format, shape, &text),
+        format => write_text(out, format, shape, &spell),
     })
 }
 
-/// Gives the value at a row-major position.
-type Text<'a> = dyn Fn(usize) -> String + 'a;
+/// Adds the value at a row-major position to some text.
+type Spell<'a> = dyn Fn(&mut String, usize) + 'a;
+/// Writes the value at a row-major position.
+type WriteValue<'a> = dyn FnMut(&mut dyn Write, usize) -> io::Result<()> + 'a;
 
-fn write_text(out: &mut dyn Write, format: Format, shape: &[usize], text: &Text) -> io::Result<()> {
+fn write_text(
+    out: &mut dyn Write,
+    format: Format,
+    shape: &[usize],
+    spell: &Spell,
+) -> io::Result<()> {
+    let mut text = String::new();
+    let mut write_value = |out: &mut dyn Write, position: usize| {
+        text.clear();
+        spell(&mut text, position);
+        out.write_all(text.as_bytes())
+    };
     if format == Format::Json {
-        return write_nested(out, shape, 0, text).and_then(|()| writeln!(out));
+        return write_nested(out, shape, 0, &mut write_value).and_then(|()| writeln!(out));
     }
     let width = shape.iter().skip(1).product::<usize>().max(1);
-    (0..shape.iter().product()).step_by(width).try_for_each(|first| {
-        writeln!(out, "{}", (first..first + width).map(text).collect::<Vec<_>>().join(","))
+    (0..shape.iter().product::<usize>()).try_for_each(|position| {
+        write_value(out, position)?;
+        out.write_all(if (position + 1).is_multiple_of(width) { b"\n" } else { b"," })
     })
 }
 
-fn write_nested(out: &mut dyn Write, shape: &[usize], first: usize, text: &Text) -> io::Result<()> {
-    let Some((&len, inner)) = shape.split_first() else {
-        return write!(out, "{}", text(first));
-    };
+fn write_nested(
+    out: &mut dyn Write,
+    shape: &[usize],
+    first: usize,
+    write_value: &mut WriteValue,
+) -> io::Result<()> {
+    let Some((&len, inner)) = shape.split_first() else { return write_value(out, first) };
     let size: usize = inner.iter().product();
     write!(out, "[")?;
     for i in 0..len {
-        write!(out, "{}", if i == 0 { "" } else { ", " })?;
-        write_nested(out, inner, first + i * size, text)?;
+        if i > 0 {
+            write!(out, ", ")?;
+        }
+        write_nested(out, inner, first + i * size, write_value)?;
     }
     write!(out, "]")
 }

@@ -30,17 +30,18 @@ mod keywords;
 mod limits;
 mod matrix_market;
 mod picture;
+mod pipeline;
 mod stream;
 mod table;
 mod text;
 mod xml;
 
-#[doc(hidden)]
-pub use array::Labels;
 pub use array::{
     Array, ArrayReader, SparseArray, StoredArray, Table, Triplets, read_cfl, read_npz, write_cfl,
     write_complex_npy, write_npy, write_npz,
 };
+#[doc(hidden)]
+pub use array::{Labels, read_transposed_cfl};
 pub use error::Error;
 pub use graph::{GraphFile, GraphFormat, GraphReader, IdList, VertexIds};
 pub use picture::Picture;

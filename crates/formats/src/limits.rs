@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use ptx_launch::unstable::prefer_huge_pages;
+
 use crate::Error;
 use crate::error::Result;
 
@@ -30,6 +32,13 @@ const BYTES_AN_EDGE: usize = 12;
 
 /// Less than this is not worth asking the system about.
 const SURELY_FITS: usize = 1 << 24;
+
+/// A list of this many bytes or more grows by whole steps of address space, which cost nothing until
+/// they are written. A mapping of such a size keeps its huge pages when it moves.
+const LEAST_STEPPED: usize = 1 << 20;
+const GROWTH_STEP: usize = 32 << 20;
+/// Room for what the allocator keeps in the same mapping.
+const ALLOCATOR_BYTES: usize = 64;
 
 /// What Linux could hand out without swapping, within the limit of this process's container.
 fn free_memory() -> Option<usize> {
@@ -72,9 +81,21 @@ pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     }
     let more = more.max(values.len() / 2);
     check_memory(more * size_of::<T>(), WHAT)?;
+    let bytes = (values.len() + more) * size_of::<T>();
+    let ample = (bytes.next_multiple_of(GROWTH_STEP) - ALLOCATOR_BYTES) / size_of::<T>();
+    let ample = ample.saturating_sub(values.len()).max(more);
+    if bytes < LEAST_STEPPED || values.try_reserve_exact(ample).is_err() {
+        values.try_reserve_exact(more).map_err(|_| too_large(bytes, WHAT))?;
+    }
+    prefer_huge_pages(values);
+    Ok(())
+}
+
+/// `len` zeros. Those of a plain number type take no memory until they are written.
+pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    let mut values = vec![T::default(); len];
+    prefer_huge_pages(&mut values);
     values
-        .try_reserve_exact(more)
-        .map_err(|_| too_large((values.len() + more) * size_of::<T>(), WHAT))
 }
 
 pub(crate) fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {

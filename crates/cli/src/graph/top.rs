@@ -17,6 +17,11 @@ pub fn check_top(top: Option<usize>, common: &Common) -> Result<()> {
     top.map_or(Ok(()), |_| refuse_npy(common, "the --top ones"))
 }
 
+/// The score that has so many before it, highest first, if there are enough.
+fn score_at(mut scores: Vec<f64>, place: usize) -> Option<f64> {
+    (place < scores.len()).then(|| *scores.select_nth_unstable_by(place, |a, b| b.total_cmp(a)).1)
+}
+
 /// All rows, or the `top` ones, highest first. Equal scores keep their order.
 pub fn chosen<R>(
     rows: impl IntoIterator<Item = R>,
@@ -25,6 +30,9 @@ pub fn chosen<R>(
 ) -> std::vec::IntoIter<R> {
     let mut rows = Vec::from_iter(rows);
     if let Some(top) = top {
+        if let Some(bar) = score_at(rows.iter().map(score).collect(), top) {
+            rows.retain(|row| score(row).total_cmp(&bar).is_ge());
+        }
         rows.sort_by(|a, b| score(b).total_cmp(&score(a)));
         rows.truncate(top);
     }

@@ -149,9 +149,13 @@ fn listed_entries<'a>(
 }
 
 fn matrix_shape(array: &Array, path: &Path) -> Result<[usize; 2]> {
-    match *array.shape() {
+    two_dimensions(array.shape(), path)
+}
+
+fn two_dimensions(shape: &[usize], path: &Path) -> Result<[usize; 2]> {
+    match *shape {
         [rows, columns] => Ok([rows, columns]),
-        ref shape => {
+        _ => {
             bail!("the matrix {} has the shape {shape:?}, but needs two dimensions", path.display())
         }
     }

@@ -14,7 +14,7 @@ use crate::session::Common;
 use crate::table::{Results, write_array, write_complex_array};
 
 /// `T` itself, or a complex value in that precision.
-pub trait Number<T: Real>: Copy + PartialEq {
+pub trait Number<T: Real>: Copy + PartialEq + 'static {
     const IS_COMPLEX: bool;
 
     /// A real value has only the first part.
@@ -33,7 +33,7 @@ pub trait Number<T: Real>: Copy + PartialEq {
 
     fn has_finite_parts(self) -> bool {
         let value = self.to_complex();
-        value.re.is_finite() && value.im.is_finite()
+        value.re.is_finite() & value.im.is_finite()
     }
 
     fn modulus(self) -> f64 {

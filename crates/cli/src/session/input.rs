@@ -21,6 +21,12 @@ pub enum PictureOrArray {
     Array(Array),
 }
 
+/// The size of an ordinary file.
+fn file_bytes(path: &Path) -> Option<u64> {
+    let found = path.metadata().ok().filter(|found| found.is_file() && path != Path::new("-"))?;
+    Some(found.len())
+}
+
 impl Session<'_> {
     /// Reads a file, or standard input for `-`, with a progress bar. Any error names it.
     pub fn open<T>(
@@ -49,7 +55,7 @@ impl Session<'_> {
             );
             parse(&mut bar.reading(io::stdin().lock(), None))
         } else {
-            let len = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+            let len = file_bytes(path);
             if len.is_some_and(|len| len >= LARGE_FILE_BYTES) {
                 self.opening.get_or_init(|| open_in_background(&self.device));
             }
@@ -62,12 +68,6 @@ impl Session<'_> {
         for note in array.notes() {
             self.common.say(format_args!("note: in {}, {note}", path.display()));
         }
-    }
-
-    fn read_stored(&self, path: &Path, reader: &ArrayReader) -> Result<StoredArray> {
-        let stored = self.open(path, |file| Ok(reader.read_stored(file)?))?;
-        self.tell_of_stored(path, &stored);
-        Ok(stored)
     }
 
     fn tell_of_stored(&self, path: &Path, stored: &StoredArray) {
@@ -87,27 +87,42 @@ impl Session<'_> {
 
     /// The same, with other options for text.
     pub fn read_complex_as(&self, path: &Path, text: &TextOptions) -> Result<(Array, ArrayKind)> {
-        let Some(Pair { header, values }) = Pair::of_input(path) else {
-            let reader = text.array_reader().complex(true);
-            let array = self.open_file(path, |file| Ok(reader.read(file)?))?;
-            self.tell_notes(path, &array);
-            return Ok((array, ArrayKind::Other));
-        };
-        let array = self.open_file(&values, |values| {
-            let opened = File::open(&header);
-            let header =
-                opened.with_context(|| format!("its sizes are in {}", header.display()))?;
-            Ok(formats::read_cfl(header, values)?)
-        })?;
-        Ok((array, ArrayKind::Cfl))
+        if let Some(pair) = Pair::of_input(path) {
+            let array =
+                self.read_pair(&pair, |header, values| formats::read_cfl(header, values))?;
+            return Ok((array, ArrayKind::Cfl));
+        }
+        let reader = text.array_reader().complex(true);
+        let array = self.open_file(path, |file| Ok(reader.read(file)?))?;
+        self.tell_notes(path, &array);
+        Ok((array, ArrayKind::Other))
     }
 
-    /// As [`read_complex`](Self::read_complex), but leaves a sparse real matrix sparse.
-    pub fn read_complex_matrix(&self, path: &Path) -> Result<StoredArray> {
-        if Pair::of_input(path).is_some() {
-            return Ok(StoredArray::Dense(self.read_complex(path)?.0));
+    fn read_pair(
+        &self,
+        Pair { header, values }: &Pair,
+        read: fn(File, &mut dyn Read) -> Result<Array, formats::Error>,
+    ) -> Result<Array> {
+        self.open_file(values, |values| {
+            let opened = File::open(header);
+            let header =
+                opened.with_context(|| format!("its sizes are in {}", header.display()))?;
+            Ok(read(header, values)?)
+        })
+    }
+
+    /// As [`read_complex`](Self::read_complex), but a dense array has its axes reversed, and a
+    /// sparse real matrix stays sparse.
+    pub fn read_transposed(&self, path: &Path) -> Result<StoredArray> {
+        if let Some(pair) = Pair::of_input(path) {
+            let array = self
+                .read_pair(&pair, |header, values| formats::read_transposed_cfl(header, values));
+            return array.map(StoredArray::Dense);
         }
-        self.read_stored(path, &self.common.text.array_reader().complex(true))
+        let reader = self.common.text.array_reader().complex(true);
+        let stored = self.open(path, |file| Ok(reader.read_transposed(file, file_bytes(path))?))?;
+        self.tell_of_stored(path, &stored);
+        Ok(stored)
     }
 
     /// Reads a real array with its labels, and leaves a sparse one sparse. A hole is NaN.

@@ -1,101 +1,171 @@
 //! Values that lie one after another in a file, by rows or by columns.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
-use crate::Error;
+use bytemuck::{Pod, cast_slice_mut};
+use num_complex::Complex;
+
+use super::transpose::{Stripes, Value, band_rows, long_axes, transposed};
 use crate::error::{Result, unreadable};
-use crate::limits::{check_memory, grow};
+use crate::limits::{check_memory, zeros};
+use crate::{Error, pipeline};
 
 pub(super) const CHUNK_BYTES: usize = 1 << 16;
-/// So many values and their copies fit in the nearest cache.
-const BLOCK_VALUES: usize = 2048;
+/// The most that is asked of a reader at once, so that one can show its progress.
+const LONGEST_READ: usize = 1 << 22;
 
-/// The rest of a file, which must be exactly an array of this shape, in row-major order.
-pub(super) fn read<const N: usize, T: Copy>(
-    reader: &mut dyn Read,
-    shape: &[usize],
-    by_column: bool,
-    convert: impl Fn([u8; N]) -> T,
-) -> Result<Vec<T>> {
-    let count = shape.iter().copied().fold(1, usize::saturating_mul);
-    let is_reordered = by_column && shape.iter().filter(|&&len| len > 1).count() > 1;
-    let held = count.saturating_mul(size_of::<T>() << usize::from(is_reordered));
-    check_memory(held, format_args!("an array of shape {shape:?}"))?;
+/// What the caller wants of an array, and knows of its file.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Request {
+    pub allows_complex: bool,
+    /// Whether the array is to have its axes reversed.
+    pub transposed: bool,
+    /// The size of the file, or 0. A header that claims more is not trusted with memory.
+    pub file_bytes: u64,
+}
 
-    let (mut values, mut chunk, mut found, needed) = (Vec::new(), Vec::new(), 0, count * N);
-    while found <= needed {
-        chunk.clear();
-        found += reader.take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(unreadable)?;
-        let (whole, _) = chunk.as_chunks::<N>();
-        grow(&mut values, whole.len())?;
-        values.extend(whole.iter().map(|&bytes| convert(bytes)));
-        if chunk.len() < CHUNK_BYTES {
-            break;
+impl Request {
+    /// The shape in which an array of this shape is wanted.
+    pub fn shape(self, mut shape: Vec<usize>) -> Vec<usize> {
+        if self.transposed {
+            shape.reverse();
         }
+        shape
     }
-    if found != needed {
-        let found = if found < needed { found.to_string() } else { "more".to_owned() };
-        return Err(Error::Invalid(format!(
-            "an array of shape {shape:?} needs {needed} bytes, but the file has {found}"
-        )));
-    }
-    if !is_reordered {
-        return Ok(values);
-    }
-    let stored_shape: Vec<usize> = shape.iter().rev().copied().collect();
-    Ok(transposed(&values, &stored_shape, |value| value))
 }
 
-#[derive(Clone, Copy)]
-struct Axis {
-    len: usize,
-    source_stride: usize,
-    target_stride: usize,
+/// The rest of a file, which must be exactly an array of this shape.
+pub(super) struct Body<'r> {
+    pub reader: &'r mut dyn Read,
+    pub shape: &'r [usize],
+    pub by_column: bool,
+    pub big_endian: bool,
+    pub request: Request,
 }
 
-/// Row-major values with the order of their axes reversed, which is also column-major order.
-pub(super) fn transposed<S: Copy, T: Copy>(
-    source: &[S],
-    shape: &[usize],
-    convert: impl Fn(S) -> T,
-) -> Vec<T> {
-    let Some(&first) = source.first() else { return Vec::new() };
-    let (mut axes, mut target_stride) = (Vec::new(), 1);
-    for &len in shape.iter().filter(|&&len| len > 1) {
-        axes.push(Axis { len, source_stride: source.len() / target_stride / len, target_stride });
-        target_stride *= len;
+/// Sets some values to the next ones of a file.
+type Fill<'f, T> = dyn FnMut(&mut Bytes<'_>, &mut [T]) -> Result<()> + 'f;
+
+impl Body<'_> {
+    /// Values that are kept as they are stored. They are read straight into their places.
+    pub fn read<T: Value>(self) -> Result<Vec<T>> {
+        self.arrange(size_of::<T>(), &mut |bytes, values| bytes.fill(values, size_of::<T>()))
     }
-    let mut target = vec![convert(first); source.len()];
-    for_each_line(&mut axes, [0, 0], &mut |[from, to], axis| {
-        for (i, value) in target[to..][..axis.len].iter_mut().enumerate() {
-            *value = convert(source[from + i * axis.source_stride]);
+
+    pub fn read_complex<T: Value>(self) -> Result<Vec<Complex<T>>> {
+        let fill: &mut Fill<'_, [T; 2]> = &mut |bytes, pairs| bytes.fill(pairs, size_of::<T>());
+        let pairs = self.arrange(2 * size_of::<T>(), fill)?;
+        Ok(pairs.into_iter().map(|[re, im]| Complex::new(re, im)).collect())
+    }
+
+    pub fn read_as<S: Pod, T: Value>(self, convert: impl Fn(S) -> T) -> Result<Vec<T>> {
+        let mut chunk = vec![S::zeroed(); CHUNK_BYTES / size_of::<S>()];
+        self.arrange(size_of::<S>(), &mut |bytes, values| {
+            for values in values.chunks_mut(chunk.len()) {
+                let chunk = &mut chunk[..values.len()];
+                bytes.fill(chunk, size_of::<S>())?;
+                values.iter_mut().zip(chunk).for_each(|(value, stored)| *value = convert(*stored));
+            }
+            Ok(())
+        })
+    }
+
+    /// The values in the order that is wanted. Each takes `stored_size` bytes of the file.
+    fn arrange<T: Value>(self, stored_size: usize, fill: &mut Fill<'_, T>) -> Result<Vec<T>> {
+        let Self { reader, shape, by_column, big_endian, request } = self;
+        let count = shape.iter().copied().fold(1, usize::saturating_mul);
+        let needed = count.saturating_mul(stored_size);
+        let mut axes = long_axes(shape);
+        if by_column {
+            axes.reverse();
         }
-    });
-    target
+        let is_reordered = by_column != request.transposed && axes.len() > 1 && count > 0;
+        // The very first band writes all over the array, so the file must be known to be as large.
+        let is_banded = is_reordered
+            && needed as u64 <= request.file_bytes
+            && matches!(axes[..], [height, width] if height > 2 * band_rows::<T>(width));
+        let held = count.saturating_mul(size_of::<T>() << usize::from(is_reordered));
+        check_memory(held, format_args!("an array of shape {shape:?}"))?;
+
+        let swaps = big_endian != cfg!(target_endian = "big");
+        let mut bytes = Bytes { reader, shape, swaps, needed, found: 0 };
+        let mut values = zeros(count);
+        match is_banded {
+            true => fill_by_bands(&mut values, axes[1], &mut |band| fill(&mut bytes, band)),
+            false => fill(&mut bytes, &mut values),
+        }?;
+        bytes.check_end()?;
+        Ok(if is_reordered && !is_banded { transposed(&values, &axes) } else { values })
+    }
 }
 
-/// Visits the lines along the first axis, with their starts in the source and the target. Halving
-/// the longest axis gives blocks that use whole cache lines of both, whatever the shape.
-fn for_each_line(axes: &mut [Axis], starts: [usize; 2], visit: &mut dyn FnMut([usize; 2], Axis)) {
-    let moved = |axis: Axis, steps: usize| {
-        [starts[0] + steps * axis.source_stride, starts[1] + steps * axis.target_stride]
+/// Fills a matrix that is stored by columns from a source of its rows, a band of them at a time.
+fn fill_by_bands<T: Value>(
+    matrix: &mut [T],
+    width: usize,
+    fill: &mut dyn FnMut(&mut [T]) -> Result<()>,
+) -> Result<()> {
+    let (rows, mut left) = (band_rows::<T>(width), matrix.len());
+    let mut read = |band: &mut Vec<T>| {
+        let len = left.min(rows * width);
+        left -= len;
+        if band.len() != len {
+            *band = zeros(len);
+        }
+        fill(band).map(|()| (len > 0).then_some(1))
     };
-    let Some(longest) = (0..axes.len()).max_by_key(|&index| axes[index].len) else { return };
-    if axes.iter().map(|axis| axis.len).product::<usize>() > BLOCK_VALUES {
-        let whole = axes[longest];
-        for (start, end) in [(0, whole.len / 2), (whole.len / 2, whole.len)] {
-            axes[longest].len = end - start;
-            for_each_line(axes, moved(whole, start), visit);
+    let stripes = Stripes::of(matrix, width);
+    pipeline::run(&mut read, &|number, band| stripes.place(band, number * rows), &mut Ok)
+}
+
+/// The bytes of an array, counted against its shape.
+struct Bytes<'r> {
+    reader: &'r mut dyn Read,
+    shape: &'r [usize],
+    /// Whether the file's numbers have the other byte order.
+    swaps: bool,
+    needed: usize,
+    found: usize,
+}
+
+impl Bytes<'_> {
+    /// Fills values that are made of numbers of `number_size` bytes.
+    fn fill<T: Pod>(&mut self, values: &mut [T], number_size: usize) -> Result<()> {
+        for bytes in cast_slice_mut(values).chunks_mut(LONGEST_READ) {
+            if !self.try_fill(bytes)? {
+                return Err(self.mismatch(self.found));
+            }
+            if self.swaps {
+                bytes.chunks_exact_mut(number_size).for_each(<[u8]>::reverse);
+            }
         }
-        axes[longest] = whole;
-        return;
+        Ok(())
     }
-    match axes {
-        [] => {}
-        [line] => visit(starts, *line),
-        [line, outer] => (0..outer.len).for_each(|i| visit(moved(*outer, i), *line)),
-        [inner @ .., outer] => {
-            (0..outer.len).for_each(|i| for_each_line(inner, moved(*outer, i), visit));
+
+    /// Says whether the file had so many more bytes.
+    fn try_fill(&mut self, mut bytes: &mut [u8]) -> Result<bool> {
+        while !bytes.is_empty() {
+            match self.reader.read(bytes) {
+                Ok(0) => return Ok(false),
+                Ok(len) => {
+                    self.found += len;
+                    bytes = &mut bytes[len..];
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(unreadable(error)),
+            }
         }
+        Ok(true)
+    }
+
+    fn check_end(&mut self) -> Result<()> {
+        if self.try_fill(&mut [0])? { Err(self.mismatch("more")) } else { Ok(()) }
+    }
+
+    fn mismatch(&self, found: impl std::fmt::Display) -> Error {
+        let Self { shape, needed, .. } = self;
+        Error::Invalid(format!(
+            "an array of shape {shape:?} needs {needed} bytes, but the file has {found}"
+        ))
     }
 }

@@ -5,7 +5,9 @@ use std::io::{self, Read, Write};
 use graphalg::Real;
 use num_complex::Complex;
 
-use super::{Array, Values, binary, check_shape, rounded};
+use super::binary::{Body, Request};
+use super::transpose::transposed_with;
+use super::{Array, Values, check_shape, rounded};
 use crate::Error;
 use crate::error::{Result, unreadable};
 use crate::limits::check_memory;
@@ -65,19 +67,23 @@ fn read_shape(header: &mut dyn Read) -> Result<Vec<usize>> {
 /// # Ok::<(), formats::Error>(())
 /// ```
 pub fn read_cfl(mut header: impl Read, mut values: impl Read) -> Result<Array> {
-    read(&mut header, &mut values)
+    read(&mut header, &mut values, Request::default())
 }
 
-fn read(header: &mut dyn Read, values: &mut dyn Read) -> Result<Array> {
+/// As [`read_cfl`], with the axes reversed, so that the values stay in the file's order.
+#[doc(hidden)]
+pub fn read_transposed_cfl(mut header: impl Read, mut values: impl Read) -> Result<Array> {
+    read(&mut header, &mut values, Request { transposed: true, ..Request::default() })
+}
+
+fn read(header: &mut dyn Read, values: &mut dyn Read, request: Request) -> Result<Array> {
     let shape = read_shape(header)?;
     if shape.iter().try_fold(VALUE_BYTES, |bytes, &len| bytes.checked_mul(len)).is_none() {
         return Err(damaged(format_args!("no array can have the shape {shape:?}")));
     }
-    let values = binary::read(values, &shape, true, |bytes: [u8; VALUE_BYTES]| {
-        let (parts, _) = bytes.as_chunks();
-        Complex::new(f32::from_le_bytes(parts[0]), f32::from_le_bytes(parts[1]))
-    })?;
-    Ok(Array { shape, values: Values::ComplexSingle(values), notes: Vec::new() })
+    let body = Body { reader: values, shape: &shape, by_column: true, big_endian: false, request };
+    let values = Values::ComplexSingle(body.read_complex()?);
+    Ok(Array { shape: request.shape(shape), values, notes: Vec::new() })
 }
 
 fn check_writable<T: Real>(shape: &[usize], data: &[Complex<T>]) -> Result<()> {
@@ -104,7 +110,7 @@ pub fn write_cfl<T: Real>(
 ) -> io::Result<()> {
     check_writable(shape, data)
         .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
-    let by_column = binary::transposed(data, shape, |value| {
+    let by_column = transposed_with(data, shape, |value| {
         let Complex { re, im } = rounded::<T, f32>(&value);
         [re.to_le_bytes(), im.to_le_bytes()]
     });

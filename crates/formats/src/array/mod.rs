@@ -16,12 +16,16 @@ mod scipy;
 mod sparse;
 mod svmlight;
 mod table;
+mod transpose;
 mod triplets;
+
+use std::any::Any;
 
 use graphalg::Real;
 use num_complex::Complex;
+use ptx_launch::unstable::prefer_huge_pages;
 
-pub use cfl::{read_cfl, write_cfl};
+pub use cfl::{read_cfl, read_transposed_cfl, write_cfl};
 pub use labels::Labels;
 pub use npy::{write_complex_npy, write_npy};
 pub use npz::{read_npz, write_npz};
@@ -30,8 +34,11 @@ pub use sparse::SparseArray;
 pub use table::Table;
 pub use triplets::Triplets;
 
+use transpose::{long_axes, transposed, transposed_singly};
+
 use crate::Error;
 use crate::error::Result;
+use crate::limits::check_memory;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Values {
@@ -67,6 +74,18 @@ fn check_shape(shape: &[usize], count: usize) -> Result<()> {
 
 fn rounded<S: Real, T: Real>(value: &Complex<S>) -> Complex<T> {
     Complex::new(T::of(value.re.widen()), T::of(value.im.widen()))
+}
+
+fn converted<S, T>(values: &[S], convert: impl Fn(&S) -> T) -> Vec<T> {
+    let mut copy = Vec::with_capacity(values.len());
+    prefer_huge_pages(&mut copy);
+    copy.extend(values.iter().map(convert));
+    copy
+}
+
+fn flipped<T>(values: &[T], shape: &[usize], flip: fn(&[T], &[usize]) -> Vec<T>) -> Result<Vec<T>> {
+    check_memory(size_of_val(values), format_args!("a copy of shape {shape:?}"))?;
+    Ok(flip(values, shape))
 }
 
 impl Array {
@@ -125,21 +144,53 @@ impl Array {
     /// The values, rounded to `T`.
     pub fn to_vec<T: Real>(&self) -> Vec<T> {
         match &self.values {
-            Values::Single(values) => values.iter().map(|&value| T::of(value.into())).collect(),
-            Values::Double(values) => values.iter().map(|&value| T::of(value)).collect(),
-            Values::Indices(values) => values.iter().map(|&value| T::of(value.into())).collect(),
-            Values::Booleans(values) => values.iter().map(|&value| T::of(value.into())).collect(),
+            Values::Single(values) => converted(values, |&value| T::of(value.into())),
+            Values::Double(values) => converted(values, |&value| T::of(value)),
+            Values::Indices(values) => converted(values, |&value| T::of(value.into())),
+            Values::Booleans(values) => converted(values, |&value| T::of(value.into())),
             Values::ComplexSingle(_) | Values::ComplexDouble(_) => {
                 self.values().map(T::of).collect()
             }
         }
     }
 
+    /// The values without a copy if they are stored as `V`, and otherwise the array again.
+    #[doc(hidden)]
+    pub fn into_stored<V: 'static>(mut self) -> std::result::Result<Vec<V>, Self> {
+        let values: &mut dyn Any = match &mut self.values {
+            Values::Single(values) => values,
+            Values::Double(values) => values,
+            Values::Indices(values) => values,
+            Values::Booleans(values) => values,
+            Values::ComplexSingle(values) => values,
+            Values::ComplexDouble(values) => values,
+        };
+        values.downcast_mut().map(std::mem::take).ok_or(self)
+    }
+
+    /// The array with its axes reversed.
+    fn transposed(self) -> Result<Self> {
+        use Values::{Booleans, ComplexDouble, ComplexSingle, Double, Indices, Single};
+
+        let Self { mut shape, values, notes } = self;
+        let values = match values {
+            values if long_axes(&shape).len() < 2 => values,
+            Single(values) => Single(flipped(&values, &shape, transposed)?),
+            Double(values) => Double(flipped(&values, &shape, transposed)?),
+            Indices(values) => Indices(flipped(&values, &shape, transposed)?),
+            Booleans(values) => Booleans(flipped(&values, &shape, transposed_singly)?),
+            ComplexSingle(values) => ComplexSingle(flipped(&values, &shape, transposed_singly)?),
+            ComplexDouble(values) => ComplexDouble(flipped(&values, &shape, transposed_singly)?),
+        };
+        shape.reverse();
+        Ok(Self { shape, values, notes })
+    }
+
     /// The values as complex numbers, rounded to `T`.
     pub fn to_complex<T: Real>(&self) -> Vec<Complex<T>> {
         match &self.values {
-            Values::ComplexSingle(values) => values.iter().map(rounded).collect(),
-            Values::ComplexDouble(values) => values.iter().map(rounded).collect(),
+            Values::ComplexSingle(values) => converted(values, rounded),
+            Values::ComplexDouble(values) => converted(values, rounded),
             _ => self.values().map(|value| T::of(value).into()).collect(),
         }
     }

@@ -9,7 +9,7 @@ use npyz::{
 };
 use num_complex::Complex;
 
-use super::binary::{self, CHUNK_BYTES};
+use super::binary::{Body, CHUNK_BYTES, Request};
 use super::{Array, Values, check_shape, rounded};
 use crate::Error;
 use crate::error::{Result, unreadable};
@@ -73,40 +73,6 @@ fn read_header(reader: &mut dyn Read) -> Result<NpyHeader> {
     NpyHeader::from_reader(&bytes[..]).map_err(damaged)
 }
 
-/// The values that follow a header.
-struct Body<'r> {
-    reader: &'r mut dyn Read,
-    header: NpyHeader,
-    big_endian: bool,
-}
-
-impl Body<'_> {
-    /// As [`read`](Self::read), for values of `N` bytes that are two parts of `PART` bytes.
-    fn read_pairs<const N: usize, const PART: usize, T: Copy>(
-        self,
-        convert: impl Fn([u8; PART]) -> T,
-    ) -> Result<Vec<Complex<T>>> {
-        // Reversing a value's bytes also exchanges its parts.
-        let real = usize::from(self.big_endian);
-        self.read(|bytes: [u8; N]| {
-            let (parts, _) = bytes.as_chunks();
-            Complex::new(convert(parts[real]), convert(parts[1 - real]))
-        })
-    }
-
-    /// The values in row-major order. `convert` gets little-endian bytes.
-    fn read<const N: usize, T: Copy>(self, convert: impl Fn([u8; N]) -> T) -> Result<Vec<T>> {
-        let shape: Vec<usize> = self.header.shape().iter().map(|&len| len as usize).collect();
-        let by_column = self.header.order() == Order::Fortran;
-        binary::read(self.reader, &shape, by_column, |mut bytes: [u8; N]| {
-            if self.big_endian {
-                bytes.reverse();
-            }
-            convert(bytes)
-        })
-    }
-}
-
 /// What one of an archive's files holds.
 pub(super) enum Member {
     Numbers(Array),
@@ -114,7 +80,7 @@ pub(super) enum Member {
     Text(String),
 }
 
-pub(super) fn read_member(reader: &mut dyn Read, complex: bool) -> Result<Member> {
+pub(super) fn read_member(reader: &mut dyn Read, request: Request) -> Result<Member> {
     use TypeChar::{ByteStr, Object, UnicodeStr};
 
     let header = read_header(reader)?;
@@ -124,45 +90,48 @@ pub(super) fn read_member(reader: &mut dyn Read, complex: bool) -> Result<Member
             reader.take(TEXT_BYTES).read_to_end(&mut start).map_err(unreadable)?;
         }
         DType::Plain(ty) if ty.type_char() == Object => {}
-        _ => return read_values(reader, header, complex).map(Member::Numbers),
+        _ => return read_values(reader, header, request).map(Member::Numbers),
     }
     // Without its zeros, NumPy's UTF-32 is ASCII too.
     Ok(Member::Text(start.into_iter().filter(|&byte| byte != 0).map(char::from).collect()))
 }
 
 pub(crate) fn read(reader: &mut dyn Read) -> Result<Array> {
-    read_allowing(reader, false)
+    read_requested(reader, Request::default())
 }
 
-pub(super) fn read_allowing(reader: &mut dyn Read, complex: bool) -> Result<Array> {
+pub(super) fn read_requested(reader: &mut dyn Read, request: Request) -> Result<Array> {
     let header = read_header(reader)?;
-    read_values(reader, header, complex)
+    read_values(reader, header, request)
 }
 
-fn read_values(reader: &mut dyn Read, header: NpyHeader, complex: bool) -> Result<Array> {
+fn read_values(reader: &mut dyn Read, header: NpyHeader, request: Request) -> Result<Array> {
     use TypeChar::{Bool, Complex, Float, Int, Uint};
     use Values::{Booleans, ComplexDouble, ComplexSingle, Double, Indices, Single};
 
     let DType::Plain(ty) = header.dtype() else {
         return Err(damaged("its type is not a plain one"));
     };
-    let shape = header.shape().iter().map(|&len| len as usize).collect();
-    let body = Body { reader, header, big_endian: ty.endianness() == Endianness::Big };
+    let shape: Vec<usize> = header.shape().iter().map(|&len| len as usize).collect();
+    let (by_column, big_endian) =
+        (header.order() == Order::Fortran, ty.endianness() == Endianness::Big);
+    let body = Body { reader, shape: &shape, by_column, big_endian, request };
+    let complex = request.allows_complex;
     let values = match (ty.type_char(), ty.size_field()) {
-        (Float, 2) => Single(body.read(|bytes| f16::from_le_bytes(bytes).to_f32())?),
-        (Float, 4) => Single(body.read(f32::from_le_bytes)?),
-        (Float, 8) => Double(body.read(f64::from_le_bytes)?),
-        (Bool, 1) => Booleans(body.read(|[byte]| byte != 0)?),
-        (Int, 1) => Double(body.read(|bytes| i8::from_le_bytes(bytes).into())?),
-        (Int, 2) => Double(body.read(|bytes| i16::from_le_bytes(bytes).into())?),
-        (Int, 4) => Double(body.read(|bytes| i32::from_le_bytes(bytes).into())?),
-        (Int, 8) => Double(body.read(|bytes| i64::from_le_bytes(bytes) as f64)?),
-        (Uint, 1) => Indices(body.read(|[byte]| byte.into())?),
-        (Uint, 2) => Indices(body.read(|bytes| u16::from_le_bytes(bytes).into())?),
-        (Uint, 4) => Indices(body.read(u32::from_le_bytes)?),
-        (Uint, 8) => Double(body.read(|bytes| u64::from_le_bytes(bytes) as f64)?),
-        (Complex, 8) if complex => ComplexSingle(body.read_pairs::<8, 4, _>(f32::from_le_bytes)?),
-        (Complex, 16) if complex => ComplexDouble(body.read_pairs::<16, 8, _>(f64::from_le_bytes)?),
+        (Float, 2) => Single(body.read_as(|bits| f16::from_bits(bits).to_f32())?),
+        (Float, 4) => Single(body.read()?),
+        (Float, 8) => Double(body.read()?),
+        (Bool, 1) => Booleans(body.read::<u8>()?.into_iter().map(|byte| byte != 0).collect()),
+        (Int, 1) => Double(body.read_as::<i8, _>(f64::from)?),
+        (Int, 2) => Double(body.read_as::<i16, _>(f64::from)?),
+        (Int, 4) => Double(body.read_as::<i32, _>(f64::from)?),
+        (Int, 8) => Double(body.read_as(|value: i64| value as f64)?),
+        (Uint, 1) => Indices(body.read_as::<u8, _>(u32::from)?),
+        (Uint, 2) => Indices(body.read_as::<u16, _>(u32::from)?),
+        (Uint, 4) => Indices(body.read()?),
+        (Uint, 8) => Double(body.read_as(|value: u64| value as f64)?),
+        (Complex, 8) if complex => ComplexSingle(body.read_complex()?),
+        (Complex, 16) if complex => ComplexDouble(body.read_complex()?),
         (Complex, _) if !complex => {
             return Err(Error::Invalid(format!(
                 "the array is complex (`{ty}`), and only real numbers can be read"
@@ -174,7 +143,7 @@ fn read_values(reader: &mut dyn Read, header: NpyHeader, complex: bool) -> Resul
             )));
         }
     };
-    Ok(Array { shape, values, notes: Vec::new() })
+    Ok(Array { shape: request.shape(shape), values, notes: Vec::new() })
 }
 
 pub(super) fn write<S: AutoSerialize>(

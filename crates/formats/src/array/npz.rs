@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use flate2::bufread::DeflateDecoder;
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
 
+use super::binary::Request;
 use super::npy::{self, Member};
 use super::{Array, SparseArray, Values, scipy};
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub(crate) fn is_zip(bytes: &[u8]) -> bool {
 /// Reads the named arrays of a file from [`write_npz`], or NumPy's `savez` or `savez_compressed`.
 /// Those of text or of Python's objects are left out.
 pub fn read_npz(reader: impl Read) -> Result<BTreeMap<String, Array>> {
-    Ok(Archive::read(reader, false)?.arrays)
+    Ok(Archive::read(reader, Request::default())?.arrays)
 }
 
 /// The one matrix that an archive holds.
@@ -34,14 +35,18 @@ pub(crate) enum Matrix {
 }
 
 pub(crate) fn read_matrix(stream: Stream<'_>) -> Result<Matrix> {
-    read_matrix_allowing(stream, false)
+    read_requested(stream, Request::default())
 }
 
-pub(super) fn read_matrix_allowing(stream: Stream<'_>, complex: bool) -> Result<Matrix> {
-    let Archive { mut arrays, format } = Archive::read(stream.reader, complex)?;
+pub(super) fn read_requested(stream: Stream<'_>, request: Request) -> Result<Matrix> {
+    let Archive { mut arrays, format } = Archive::read(stream.reader, request)?;
     if let Some(format) = format.filter(|_| arrays.contains_key("shape")) {
+        // The parts of a sparse matrix are needed as they were stored.
+        let flip = |array: Array| if request.transposed { array.transposed() } else { Ok(array) };
+        let parts = arrays.into_iter().map(|(name, array)| Ok((name, flip(array)?)));
+        let arrays: BTreeMap<_, _> = parts.collect::<Result<_>>()?;
         if arrays.get("data").is_some_and(Array::is_complex) {
-            return scipy::read_complex(&format, arrays).map(Matrix::Dense);
+            return scipy::read_complex(&format, arrays).and_then(flip).map(Matrix::Dense);
         }
         let is_boolean = arrays.get("data").is_some_and(Array::is_boolean);
         return scipy::read(&format, arrays).map(|matrix| Matrix::Sparse { matrix, is_boolean });
@@ -68,7 +73,7 @@ struct Archive {
 }
 
 impl Archive {
-    fn read(reader: impl Read, complex: bool) -> Result<Self> {
+    fn read(reader: impl Read, request: Request) -> Result<Self> {
         let bytes = read_whole(reader, b"PK", "an .npz archive")?;
         let archive = ZipArchive::from_slice(&bytes).map_err(damaged)?;
         let (mut entries, mut paths, mut found) =
@@ -96,7 +101,8 @@ impl Archive {
                 continue;
             }
             has_npy = true;
-            match npy::read_member(&mut stream.reader, complex).map_err(within)? {
+            let request = Request { file_bytes: packed.data().len() as u64, ..request };
+            match npy::read_member(&mut stream.reader, request).map_err(within)? {
                 Member::Numbers(array) => drop(found.arrays.insert(name.to_owned(), array)),
                 Member::Text(text) if name == "format" => found.format = Some(text),
                 Member::Text(_) => {}

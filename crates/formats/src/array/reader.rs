@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use super::binary::Request;
 use super::npz::{self, Matrix};
 use super::{Array, Labels, SparseArray, complex_market, delimited, market, npy};
 use crate::error::Result;
@@ -97,27 +98,54 @@ impl ArrayReader {
     /// As [`read`](Self::read), but SciPy's sparse `.npz` and Matrix Market's coordinate layout stay
     /// sparse.
     pub fn read_stored(&self, reader: impl Read) -> Result<StoredArray> {
-        self.read_keeping(reader, None)
+        self.read_keeping(reader, Request::default(), None)
+    }
+
+    /// As [`read_stored`](Self::read_stored), but a dense array has its axes reversed, so that a
+    /// matrix comes column by column. The file's size, if it is known, saves a copy.
+    #[doc(hidden)]
+    pub fn read_transposed(
+        &self,
+        reader: impl Read,
+        file_bytes: Option<u64>,
+    ) -> Result<StoredArray> {
+        let file_bytes = file_bytes.unwrap_or(0);
+        self.read_keeping(
+            reader,
+            Request { transposed: true, file_bytes, ..Request::default() },
+            None,
+        )
     }
 
     /// As [`read_stored`](Self::read_stored), with the labels of delimited text.
     #[doc(hidden)]
     pub fn read_labelled(&self, reader: impl Read) -> Result<(StoredArray, Labels)> {
         let mut labels = Labels::default();
-        Ok((self.read_keeping(reader, Some(&mut labels))?, labels))
+        Ok((self.read_keeping(reader, Request::default(), Some(&mut labels))?, labels))
     }
 
-    fn read_keeping(&self, reader: impl Read, labels: Option<&mut Labels>) -> Result<StoredArray> {
+    fn read_keeping(
+        &self,
+        reader: impl Read,
+        request: Request,
+        labels: Option<&mut Labels>,
+    ) -> Result<StoredArray> {
+        let request = Request { allows_complex: self.complex, ..request };
         let mut stream = Stream::open(reader)?;
         let mut array = if npy::is_npy(&stream.start) {
-            npy::read_allowing(&mut stream.reader, self.complex)?
+            npy::read_requested(&mut stream.reader, request)?
         } else if npz::is_zip(&stream.start) {
-            match npz::read_matrix_allowing(stream, self.complex)? {
+            match npz::read_requested(stream, request)? {
                 Matrix::Dense(array) => array,
                 Matrix::Sparse { matrix, .. } => return Ok(StoredArray::Sparse(matrix)),
             }
         } else {
-            return self.read_text(stream, labels);
+            return match self.read_text(stream, labels)? {
+                StoredArray::Dense(array) if request.transposed => {
+                    array.transposed().map(StoredArray::Dense)
+                }
+                stored => Ok(stored),
+            };
         };
         if self.table.skip > 0 {
             array.notes.push("every row is read, since --skip is for text".to_owned());

@@ -1,8 +1,6 @@
 //! Turns ids into vertices. Nothing is hashed until an id is not a 32-bit number.
 
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
-
+use pulp::Arch;
 use rayon::prelude::*;
 
 use super::ids::{Ids, plain_number};
@@ -22,7 +20,7 @@ pub(super) struct Piece {
     ends: Vec<(u32, u32)>,
     /// Vertices that were named by themselves.
     loose: Vec<u32>,
-    /// Every id as it came, repeats included.
+    /// The ids as they came, with repeats.
     names: Option<Names>,
 }
 
@@ -32,7 +30,12 @@ impl Piece {
     }
 
     pub fn push_edge(&mut self, ids: [&str; 2]) {
-        let [from, to] = self.keys(ids);
+        // Files are often grouped by source, and a name that is not repeated is not looked up again.
+        let source = self.names.as_ref().zip(self.ends.last());
+        let [from, to] = match source.filter(|(names, last)| names.get(last.0 as usize) == ids[0]) {
+            Some((_, &(from, _))) => [from, self.keys([ids[1]])[0]],
+            None => self.keys(ids),
+        };
         self.ends.push((from, to));
     }
 
@@ -48,11 +51,13 @@ impl Piece {
                 return numbers.map(Option::unwrap_or_default);
             }
         }
-        let names = self.spelled_out();
-        ids.map(|id| {
-            names.push(id);
-            names.len() as u32 - 1
-        })
+        let names = match &mut self.names {
+            Some(names) => names,
+            None => self.spelled_out(),
+        };
+        let first = names.len();
+        ids.iter().for_each(|id| names.push(id));
+        std::array::from_fn(|i| (first + i) as u32)
     }
 
     fn all_keys(&mut self) -> impl Iterator<Item = &mut u32> {
@@ -119,11 +124,7 @@ impl Numberer {
     /// The edges as vertices, still without weights.
     pub fn finish(mut self, extra_vertices: &[String]) -> Result<Edges> {
         self.add_vertices(extra_vertices)?;
-        let highest = self
-            .ends
-            .par_chunks(TOGETHER)
-            .map(|ends| ends.iter().fold(0, |most, &(from, to)| from.max(to).max(most)))
-            .max();
+        let highest = self.ends.par_chunks(TOGETHER).map(highest_end).max();
         let highest = highest.max(self.loose.iter().copied().max());
         let highest =
             highest.ok_or_else(|| Error::Invalid("the file has no edges".into()))? as usize;
@@ -143,44 +144,71 @@ impl Numberer {
 
     fn renumber(&mut self, vertex: impl Fn(u32) -> u32 + Sync) {
         self.ends.par_chunks_mut(TOGETHER).for_each(|ends| {
-            ends.iter_mut().for_each(|edge| *edge = (vertex(edge.0), vertex(edge.1)))
+            // Older processors have no instruction that counts bits.
+            Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for (from, to) in ends {
+                        (*from, *to) = (vertex(*from), vertex(*to));
+                    }
+                },
+            )
         });
+    }
+
+    /// A bit for each number up to `highest`, which says whether it is an id.
+    fn bitmap(&self, highest: usize) -> Vec<u32> {
+        let blank = || vec![0; highest / 32 + 1];
+        let mark = |words: &mut [u32], key: u32| {
+            let (word, bit) = (&mut words[key as usize / 32], 1 << (key % 32));
+            // Writing every time would make each id wait for its neighbour in the word.
+            if *word & bit == 0 {
+                *word |= bit;
+            }
+        };
+        let of_stretch = |ends: &[(u32, u32)]| {
+            let mut words = blank();
+            for &(from, to) in ends {
+                mark(&mut words, from);
+                mark(&mut words, to);
+            }
+            words
+        };
+        let join = |mut words: Vec<u32>, more: Vec<u32>| {
+            words.iter_mut().zip(more).for_each(|(word, more)| *word |= more);
+            words
+        };
+        // Each stretch has a bitmap of its own, and these must not outweigh the edges.
+        let stretch = self.ends.len().div_ceil(rayon::current_num_threads()).max(highest / 16);
+        let bitmaps = self.ends.par_chunks(stretch.max(TOGETHER)).map(of_stretch);
+        let mut words = bitmaps.reduce_with(join).unwrap_or_else(blank);
+        self.loose.iter().for_each(|&key| mark(&mut words, key));
+        words
     }
 
     /// A bit for each number stays in the cache, where a table of vertices would not.
     fn order_dense(&mut self, highest: usize) -> Ids {
-        let words: Vec<AtomicU32> = (0..=highest / 32).map(|_| AtomicU32::new(0)).collect();
-        // Looking first keeps the threads from taking cache lines from each other.
-        let mark = |key: u32| {
-            let (word, bit) = (&words[key as usize / 32], 1 << (key % 32));
-            if word.load(Relaxed) & bit == 0 {
-                word.fetch_or(bit, Relaxed);
-            }
-        };
-        self.ends
-            .par_chunks(TOGETHER)
-            .for_each(|ends| ends.iter().flat_map(|&(from, to)| [from, to]).for_each(mark));
-        self.loose.iter().copied().for_each(mark);
-
-        let (mut numbers, mut ranks) = (Vec::new(), Vec::with_capacity(words.len()));
-        for (start, word) in (0..).step_by(32).zip(words.into_iter().map(AtomicU32::into_inner)) {
-            ranks.push((word, numbers.len() as u32));
-            let remaining =
-                std::iter::successors(Some(word), |bits| Some(bits & bits.checked_sub(1)?));
-            numbers.extend(
-                remaining
-                    .filter(|&bits| bits != 0)
-                    .map(|bits| start + u64::from(bits.trailing_zeros())),
-            );
-        }
-        let (first, count) = (numbers[0], numbers.len());
-        if first as usize + count > highest {
+        let words = self.bitmap(highest);
+        let count = words.iter().map(|word| word.count_ones() as usize).sum();
+        let has = |key: &usize| words[key / 32] >> (key % 32) & 1 == 1;
+        let first = (0..highest).find(has).unwrap_or(highest);
+        if first + count > highest {
             if first > 0 {
                 self.renumber(|key| key - first as u32);
             }
-            return Ids::Consecutive { first, count };
+            return Ids::Consecutive { first: first as u64, count };
         }
-        self.renumber(|key| {
+
+        let (mut numbers, mut ranks) = (Vec::with_capacity(count), Vec::with_capacity(words.len()));
+        for (start, mut word) in (0..).step_by(32).zip(words) {
+            ranks.push((word, numbers.len() as u32));
+            while word != 0 {
+                numbers.push(start + u64::from(word.trailing_zeros()));
+                word &= word - 1;
+            }
+        }
+        let ranks = &ranks[..];
+        self.renumber(move |key| {
             let (word, before) = ranks[key as usize / 32];
             before + (word & ((1 << (key % 32)) - 1)).count_ones()
         });
@@ -220,6 +248,13 @@ impl Numberer {
         self.renumber(|key| table[key as usize]);
         order
     }
+}
+
+fn highest_end(ends: &[(u32, u32)]) -> u32 {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || ends.iter().fold(0, |most, &(from, to)| from.max(to).max(most)),
+    )
 }
 
 fn distinct(mut keys: impl Iterator<Item = u32>) -> Vec<u32> {

@@ -15,6 +15,14 @@ pub(crate) fn filled<'f, 't>(fields: &'f Fields<'t>) -> &'f Fields<'t> {
     &fields[..fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)]
 }
 
+/// As [`str::trim`], which is slow to find that there is nothing to do.
+#[inline]
+fn trimmed(field: &str) -> &str {
+    let is_tight = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    let bytes = field.as_bytes();
+    if is_tight(bytes.first()) && is_tight(bytes.last()) { field } else { field.trim() }
+}
+
 /// The text between the quote that opens `text` and the one that closes it, and what follows.
 pub(super) fn split_quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
     let inside = text.strip_prefix('"')?;
@@ -22,9 +30,28 @@ pub(super) fn split_quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
     while inside[end + 1..].starts_with('"') {
         end += 2 + inside[end + 2..].find('"')?;
     }
-    let field = inside[..end].trim();
+    let field = trimmed(&inside[..end]);
     let field = if field.contains('"') { field.replace("\"\"", "\"").into() } else { field.into() };
     Some((field, &inside[end + 1..]))
+}
+
+/// The bytes before a separator or a line's end. Eight are searched at a time, since a branch on
+/// each would be mispredicted in most fields.
+#[inline]
+fn field_len(text: &[u8], [first, second]: [u8; 2]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let ends = [first, second, b'\n', b'\r'];
+    let (words, tail) = text.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        // Subtracting 1 from each byte first borrows at the first that is 0.
+        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & ONES << 7;
+        let matches = |&end: &u8| zero_bytes(u64::from_le_bytes(word) ^ (ONES * u64::from(end)));
+        let found = ends.iter().map(matches).fold(0, |all, bits| all | bits);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().take_while(|byte| !ends.contains(byte)).count()
 }
 
 impl Dialect {
@@ -53,7 +80,9 @@ impl Dialect {
         let is_padding = |c: char| c == ' ' || (c == '\t' && delimiter != Delimiter::Byte(b'\t'));
         let at_line_end = |text: &str| text.is_empty() || text.starts_with(['\n', '\r']);
         loop {
-            text = text.trim_start_matches(is_padding);
+            while text.bytes().next().is_some_and(|byte| is_padding(byte.into())) {
+                text = &text[1..];
+            }
             if has_blanks && (at_line_end(text) || (has_comments && text.starts_with("# "))) {
                 return Ok(&text[text::split_line(text).0.len()..]);
             }
@@ -61,16 +90,16 @@ impl Dialect {
                 let next = if has_blanks { after } else { after.trim_start_matches(is_padding) };
                 next.bytes().next().is_none_or(ends_field)
             };
-            let (quoted, after) = match split_quoted(text) {
+            let (quoted, after) = match text.starts_with('"').then(|| split_quoted(text)).flatten()
+            {
                 Some((field, after)) if is_closed(after) => (Some(field), after),
                 // Quotes around just the start of a name are part of it.
                 Some((field, _)) if !field.contains(['\n', '\r']) => (None, text),
                 _ if text.starts_with('"') => return Err("a quote is never closed".into()),
                 _ => (None, text),
             };
-            let (field, rest) =
-                after.split_at(after.bytes().position(ends_field).unwrap_or(after.len()));
-            fields.push(quoted.unwrap_or_else(|| field.trim().into()));
+            let (field, rest) = after.split_at(field_len(after.as_bytes(), separators));
+            fields.push(quoted.unwrap_or_else(|| trimmed(field).into()));
             if at_line_end(rest) {
                 return Ok(rest);
             }

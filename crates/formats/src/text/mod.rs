@@ -37,9 +37,17 @@ pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = (usize, &str)> {
 
 pub(crate) fn count_line_ends(text: &str) -> usize {
     let bytes = text.as_bytes();
-    let lone_returns =
-        memchr::memchr_iter(b'\r', bytes).filter(|&i| bytes.get(i + 1) != Some(&b'\n'));
-    memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count()
+    let feeds = memchr::memchr_iter(b'\n', bytes).count();
+    if memchr::memchr(b'\r', bytes).is_none() {
+        return feeds;
+    }
+    // A count of one byte lets the loop run on vectors.
+    let lone_returns = |(these, next): (&[u8], &[u8])| {
+        let is_lone = |(&this, &next)| u8::from((this == b'\r') & (next != b'\n'));
+        usize::from(these.iter().zip(next).map(is_lone).sum::<u8>())
+    };
+    let inner: usize = bytes.chunks(128).zip(bytes[1..].chunks(128)).map(lone_returns).sum();
+    feeds + inner + usize::from(text.ends_with('\r'))
 }
 
 /// Besides `#` and `%`, this covers the fence around text that was copied from Markdown.

@@ -1,5 +1,6 @@
 //! Cuts a stream into pieces of whole lines, and turns those into text.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
@@ -29,17 +30,20 @@ fn last_row_end(piece: &[u8], start: usize) -> Option<usize> {
 }
 
 /// Each line is UTF-8 or else Windows-1252, so one stray byte changes no other line.
-pub(super) fn decode(piece: Vec<u8>) -> String {
-    let text = String::from_utf8(piece).unwrap_or_else(|error| {
-        let lines = error.as_bytes().split_inclusive(|byte| b"\r\n".contains(byte));
-        let decode = |line| {
-            str::from_utf8(line)
-                .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Into::into)
-        };
-        lines.map(decode).collect()
-    });
+pub(super) fn decode(piece: &[u8]) -> Cow<'_, str> {
+    if piece.is_ascii() {
+        // SAFETY: ASCII is UTF-8. Checking it as that would take several times as long.
+        return unsafe { str::from_utf8_unchecked(piece) }.into();
+    }
+    let decode_line = |line| {
+        str::from_utf8(line)
+            .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Cow::from)
+    };
+    let lines = piece.split_inclusive(|byte| b"\r\n".contains(byte));
+    let text = str::from_utf8(piece)
+        .map_or_else(|_| lines.map(decode_line).collect::<String>().into(), Cow::from);
     // Files that were joined have byte-order marks within them too.
-    if text.is_ascii() { text } else { text.replace('\u{FEFF}', "") }
+    text.replace('\u{FEFF}', "").into()
 }
 
 pub(super) struct Pieces<'r> {
@@ -68,8 +72,10 @@ impl<'r> Pieces<'r> {
         Ok(Self { reader, is_utf_16, unfinished: Vec::new(), has_ended: false })
     }
 
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut piece = std::mem::take(&mut self.unfinished);
+    /// Replaces a piece by the next, and says whether there was one.
+    pub fn next(&mut self, piece: &mut Vec<u8>) -> Result<bool> {
+        piece.clear();
+        piece.append(&mut self.unfinished);
         while !self.has_ended {
             let old = piece.len();
             if old > LONGEST_LINE {
@@ -80,19 +86,19 @@ impl<'r> Pieces<'r> {
             }
             piece.reserve(PIECE_BYTES);
             let mut more = self.reader.by_ref().take(PIECE_BYTES as u64);
-            self.has_ended = more.read_to_end(&mut piece).map_err(unreadable)? < PIECE_BYTES;
+            self.has_ended = more.read_to_end(piece).map_err(unreadable)? < PIECE_BYTES;
             if memchr::memchr(0, &piece[old..]).is_some() {
                 return Err(Error::Invalid("the file has NUL bytes, so it is not text".into()));
             }
-            if let Some(end) = (!self.has_ended).then(|| last_row_end(&piece, old)).flatten() {
-                self.unfinished = piece.split_off(end);
+            if let Some(end) = (!self.has_ended).then(|| last_row_end(piece, old)).flatten() {
+                self.unfinished.extend(piece.drain(end..));
                 break;
             }
         }
-        if self.is_utf_16 && memchr::memmem::find(&piece, "\u{FFFD}".as_bytes()).is_some() {
+        if self.is_utf_16 && memchr::memmem::find(piece, "\u{FFFD}".as_bytes()).is_some() {
             return Err(Error::Invalid("the file is cut short, or is not valid UTF-16".into()));
         }
         check_memory(piece.len() * SPLITTING_COST, "so long a line")?;
-        Ok(Some(piece).filter(|piece| !piece.is_empty()))
+        Ok(!piece.is_empty())
     }
 }

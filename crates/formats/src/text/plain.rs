@@ -1,6 +1,9 @@
 //! A quick reader for the lines that large files are made of: two whole numbers, perhaps a weight,
 //! and nothing else. It gives up on anything unusual, and the general reader takes that piece.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
 /// The numbers of some lines, as they were written.
 #[derive(Default)]
 pub(crate) struct PlainEdges {
@@ -45,9 +48,15 @@ impl PlainEdges {
     /// Reads whole lines that have one of `separators` between their fields.
     pub fn read(text: &str, separators: [u8; 2], weighted: bool) -> Option<Self> {
         let mut edges = Self::default();
-        edges.ends.reserve(text.len() / 12);
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+        edges.ends.reserve(lines);
+        edges.weights.reserve(if weighted { lines } else { 0 });
         let is_separator = |byte: &&u8| separators.contains(byte);
         let mut rest = text.as_bytes();
+        #[cfg(target_arch = "x86_64")]
+        {
+            rest = edges.add_short_lines(rest, separators, weighted);
+        }
         while !rest.is_empty() {
             let (from, to);
             (from, rest) = whole_number(rest)?;

@@ -1,15 +1,11 @@
 //! Text that is read a piece at a time and parsed in parallel, so that a file is never all in memory.
 
-use rayon::prelude::*;
-
 use super::pieces::{PIECE_BYTES, Pieces, decode};
 use super::{content_lines, count_line_ends, lines, split_line};
-use crate::Error;
 use crate::error::Result;
 use crate::stream::Stream;
+use crate::{Error, pipeline};
 
-/// The pieces parsed together, for each thread.
-const BATCH: usize = 4;
 /// The head grows until it has this many lines with content, or this many bytes.
 const HEAD_LINES: usize = 64;
 const HEAD_BYTES: usize = 1 << 22;
@@ -55,8 +51,9 @@ impl<'r> Source<'r> {
 
     fn fill_head(&mut self) -> Result<bool> {
         let mut found = content_lines(&self.head).take(HEAD_LINES).count();
-        while found < HEAD_LINES && self.head.len() < HEAD_BYTES {
-            let Some(text) = self.pieces.next()?.map(decode) else { break };
+        let mut piece = Vec::new();
+        while found < HEAD_LINES && self.head.len() < HEAD_BYTES && self.pieces.next(&mut piece)? {
+            let text = decode(&piece);
             found += content_lines(text.trim_ascii_start()).take(HEAD_LINES).count();
             self.head += &text;
         }
@@ -101,16 +98,6 @@ impl<'r> Source<'r> {
         }
     }
 
-    fn next_batch(&mut self) -> Result<Vec<Vec<u8>>> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while bytes < BATCH * PIECE_BYTES * rayon::current_num_threads() {
-            let Some(piece) = self.pieces.next()? else { break };
-            bytes += piece.len().max(PIECE_BYTES);
-            batch.push(piece);
-        }
-        Ok(batch)
-    }
-
     /// Parses the rest in parallel, and merges the results in order. `parse` gets whole lines, and
     /// its errors count them from 1.
     pub fn parse<P: Send>(
@@ -123,38 +110,35 @@ impl<'r> Source<'r> {
 
     /// As [`parse`](Self::parse), and tells `merge` how many lines come before each piece.
     pub fn parse_placed<P: Send>(
-        mut self,
+        self,
         parse: impl Fn(&str) -> Result<P> + Sync,
         mut merge: impl FnMut(P, usize) -> Result<()>,
     ) -> Result<()> {
-        let counted = |text: String| (parse(&text), count_line_ends(&text));
-        let mut parsed = vec![counted(std::mem::take(&mut self.head))];
-        let mut batch = self.next_batch()?;
-        while !parsed.is_empty() {
-            let earlier = std::mem::take(&mut parsed);
-            // While the pool parses one batch, this thread merges the last and reads the next.
-            batch = rayon::in_place_scope(|scope| {
-                if !batch.is_empty() {
-                    scope.spawn(|_| {
-                        parsed = batch.into_par_iter().map(decode).map(counted).collect()
-                    });
-                }
-                for (result, lines) in earlier {
-                    merge(result.map_err(|error| self.placed(error))?, self.lines_before)?;
-                    self.lines_before += lines;
-                }
-                self.next_batch()
-            })?;
-        }
-        Ok(())
-    }
-
-    fn placed(&self, error: Error) -> Error {
-        match error {
-            Error::Line { line, message } => {
-                Error::Line { line: line + self.lines_before, message }
+        let Self { mut pieces, head, mut lines_before, .. } = self;
+        let mut head = Some(head);
+        let mut read = |piece: &mut Vec<u8>| {
+            match head.take() {
+                Some(head) => *piece = head.into_bytes(),
+                None if pieces.next(piece)? => {}
+                None => return Ok(None),
             }
-            other => other,
-        }
+            Ok(Some((piece.len() / PIECE_BYTES).max(1)))
+        };
+        let parse_and_count = |_, piece: &Vec<u8>| {
+            let text = decode(piece);
+            (parse(&text), count_line_ends(&text))
+        };
+        pipeline::run(&mut read, &parse_and_count, &mut |(result, lines)| {
+            merge(result.map_err(|error| placed(error, lines_before))?, lines_before)?;
+            lines_before += lines;
+            Ok(())
+        })
+    }
+}
+
+fn placed(error: Error, lines_before: usize) -> Error {
+    match error {
+        Error::Line { line, message } => Error::Line { line: line + lines_before, message },
+        other => other,
     }
 }

@@ -10,6 +10,7 @@ mod exported_tables;
 mod foreign;
 mod format_properties;
 mod graphs;
+mod large_files;
 mod limits;
 mod matrices;
 mod networkx;

@@ -3,6 +3,7 @@
 mod batch;
 mod kernel;
 mod layout;
+mod matrix;
 mod operator;
 mod output;
 mod problem;
@@ -102,7 +103,7 @@ impl Recover {
             ..common.text
         };
         if self.kernel.is_none() {
-            let a = Stored::Matrix(session.read_complex_matrix(path)?);
+            let a = Stored::Matrix(session.read_transposed(path)?);
             return Ok((a, session.read_complex_as(&self.measurements, &text)?.0));
         }
         let taps = read_values(session, path, &common.text)?;
@@ -119,12 +120,12 @@ impl Recover {
         y: Array,
     ) -> Result<Outcome> {
         results.suit::<T>(&y)?;
-        let picture = a.picture();
+        let (picture, mut values) = (a.picture(), Vec::new());
         if y.is_complex() || a.is_complex() {
-            let operator = self.complex_operator::<T>(session.common, a, &y)?;
+            let operator = self.complex_operator::<T>(session.common, a, &y, &mut values)?;
             return self.recover(session, &results, plot, operator, y, picture);
         }
-        let operator = self.operator::<T>(session.common, a, &y)?;
+        let operator = self.operator::<T>(session.common, a, &y, &mut values)?;
         self.recover(session, &results, plot, operator, y, picture)
     }
 

@@ -2,19 +2,21 @@
 
 use anyhow::Result;
 use compressed_sensing::complex::{self, Complex, FromReal};
-use compressed_sensing::{DenseMatrix, Operator, SparseMatrix};
+use compressed_sensing::{DenseView, Operator, SparseMatrix};
 use formats::{Array, StoredArray};
 use ptx_launch::Real;
 
 use super::Recover;
 use super::kernel::Kernel;
+use super::matrix::{Columns, check_finite};
 use crate::complex_files::Pair;
 use crate::sensing::number::Number;
-use crate::sensing::{finite_entries, listed_entries, matrix_shape};
+use crate::sensing::{finite_entries, listed_entries, two_dimensions};
 use crate::session::Common;
 
 /// The operator, as it was read.
 pub enum Stored {
+    /// A dense one is transposed.
     Matrix(StoredArray),
     Kernel(Kernel),
 }
@@ -37,33 +39,24 @@ impl Stored {
     }
 }
 
-/// For each column of `y`, the last column of the matrix that is the same, in ascending order. An
-/// array has no names for its columns, so they are known by their values. Both are row-major.
-fn shared_columns<N: PartialEq>(matrix: &[N], y: &[N], rows: usize) -> Vec<usize> {
-    let (columns, signals) = (matrix.len() / rows, y.len() / rows);
-    let same = |column: usize, signal: usize| {
-        (0..rows).all(|row| matrix[row * columns + column] == y[row * signals + signal])
-    };
-    let copy_of = |signal| (0..columns).rfind(|&column| same(column, signal));
-    let mut shared: Vec<_> = (0..signals).filter_map(copy_of).collect();
-    shared.sort_unstable();
-    shared.dedup();
-    shared
-}
-
 impl Recover {
-    pub(super) fn operator<T: Real>(
+    /// A dense matrix keeps its values in `kept`.
+    pub(super) fn operator<'k, T: Real>(
         &self,
         common: &Common,
         stored: Stored,
         y: &Array,
-    ) -> Result<Box<dyn Operator<T>>> {
+        kept: &'k mut Vec<T>,
+    ) -> Result<Box<dyn Operator<T> + 'k>> {
         let path = self.operator_path();
         Ok(match stored {
             Stored::Kernel(kernel) => Box::new(kernel.convolution::<T>(path)?),
             Stored::Matrix(StoredArray::Dense(array)) => {
-                let ([rows, columns], values) = self.dense_values::<T, T>(common, array, y)?;
-                Box::new(DenseMatrix::from_rows(rows, columns, &values)?)
+                let Columns { rows, count, values } = self.columns::<T, T>(common, array, y)?;
+                *kept = values;
+                let values: &'k [T] = kept;
+                let matrix = DenseView::from_columns(rows, count, values);
+                Box::new(self.explained::<T, T, _>(matrix, values, rows)?)
             }
             Stored::Matrix(StoredArray::Sparse(matrix)) => {
                 let entries = finite_entries(listed_entries(&matrix, path)?, path)?;
@@ -75,42 +68,58 @@ impl Recover {
     }
 
     /// A real matrix stays real, and a sparse one sparse.
-    pub(super) fn complex_operator<T: Real>(
+    pub(super) fn complex_operator<'k, T: Real>(
         &self,
         common: &Common,
         stored: Stored,
         y: &Array,
-    ) -> Result<Box<dyn complex::Operator<T>>> {
+        kept: &'k mut Vec<T>,
+    ) -> Result<Box<dyn complex::Operator<T> + 'k>> {
         Ok(match stored {
             Stored::Matrix(StoredArray::Dense(array)) if array.is_complex() => {
-                let ([rows, columns], values) =
-                    self.dense_values::<T, Complex<T>>(common, array, y)?;
-                Box::new(complex::DenseMatrix::from_rows(rows, columns, &values)?)
+                let Columns { rows, count, values } =
+                    self.columns::<T, Complex<T>>(common, array, y)?;
+                let matrix = complex::DenseMatrix::from_columns(rows, count, &values);
+                Box::new(self.explained::<T, Complex<T>, _>(matrix, &values, rows)?)
             }
-            real => Box::new(FromReal::new(self.operator::<T>(common, real, y)?)),
+            real => Box::new(FromReal::new(self.operator::<T>(common, real, y, kept)?)),
         })
     }
 
-    /// The shape of a dense matrix, and its rows.
-    fn dense_values<T: Real, N: Number<T>>(
+    fn columns<T: Real, N: Number<T>>(
         &self,
         common: &Common,
-        array: Array,
+        transposed: Array,
         y: &Array,
-    ) -> Result<([usize; 2], Vec<N>)> {
-        let [rows, columns] = match *array.shape() {
+    ) -> Result<Columns<N>> {
+        let (path, mut shape) = (self.operator_path(), transposed.shape().to_vec());
+        shape.reverse();
+        let shape = match shape[..] {
             // BART's header does not tell one column from a vector.
-            [rows] if Pair::of_input(self.operator_path()).is_some() => [rows, 1],
-            _ => matrix_shape(&array, self.operator_path())?,
+            [rows] if Pair::of_input(path).is_some() => [rows, 1],
+            _ => two_dimensions(&shape, path)?,
         };
-        let mut values = N::finite_values_of(&array, "matrix", self.operator_path())?;
-        drop(array);
-        let left_out = self.columns_to_leave_out(common, (&values, rows), y)?;
+        let mut columns = Columns::<N>::new::<T>(transposed, shape, path)?;
+        let left_out = self.columns_to_leave_out::<T, N>(common, &columns, y)?;
         if !left_out.is_empty() {
-            let mut is_kept = (0..columns).map(|j| left_out.binary_search(&j).is_err()).cycle();
-            values.retain(|_| is_kept.next() == Some(true));
+            // A later complaint would count the columns that are left.
+            check_finite::<T, N>(&columns.values, columns.rows, None, path)?;
+            columns.leave_out(&left_out);
         }
-        Ok(([rows, columns - left_out.len()], values))
+        Ok(columns)
+    }
+
+    /// A matrix checks its own values, so they are searched only once it has refused them.
+    fn explained<T: Real, N: Number<T>, M>(
+        &self,
+        matrix: Result<M, compressed_sensing::Error>,
+        values: &[N],
+        rows: usize,
+    ) -> Result<M> {
+        if matrix.is_err() {
+            check_finite::<T, N>(values, rows, None, self.operator_path())?;
+        }
+        Ok(matrix?)
     }
 
     fn is_one_file(&self) -> bool {
@@ -124,7 +133,7 @@ impl Recover {
     fn columns_to_leave_out<T: Real, N: Number<T>>(
         &self,
         common: &Common,
-        (matrix, rows): (&[N], usize),
+        matrix: &Columns<N>,
         y: &Array,
     ) -> Result<Vec<usize>> {
         if self.measurements_columns.is_none() {
@@ -135,19 +144,19 @@ impl Recover {
             }
             return Ok(Vec::new());
         }
-        if matrix.is_empty()
-            || y.shape().first() != Some(&rows)
+        if matrix.values.is_empty()
+            || y.shape().first() != Some(&matrix.rows)
             || (y.is_complex() && !N::IS_COMPLEX)
         {
             return Ok(Vec::new());
         }
-        let shared = shared_columns(matrix, &N::values_of(y)?, rows);
+        let shared = matrix.shared_with(&N::values_of(y)?);
         let Some(first) = shared.first().map(|column| column + 1) else { return Ok(shared) };
         let which = match shared.len() - 1 {
             0 => format!("column {first}, counting from 1"),
             more => format!("column {first}, counting from 1, and {more} more"),
         };
-        let leaves_some = shared.len() < matrix.len() / rows;
+        let leaves_some = shared.len() < matrix.count;
         if self.is_one_file() && common.text.columns.is_empty() && leaves_some {
             common.say(format_args!(
                 "note: the measurements are left out of the matrix, where they were {which}; --columns chooses its columns"

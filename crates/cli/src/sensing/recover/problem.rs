@@ -36,7 +36,7 @@ pub trait Problem<T: Real> {
     ) -> Result<Vec<Recovery<Self::Value>>, Error>;
 }
 
-impl<T: Real> Problem<T> for Box<dyn Operator<T>> {
+impl<T: Real> Problem<T> for Box<dyn Operator<T> + '_> {
     type Value = T;
 
     fn matrix_shape(&self) -> (usize, usize) {
@@ -69,7 +69,7 @@ impl<T: Real> Problem<T> for Box<dyn Operator<T>> {
     }
 }
 
-impl<T: Real> Problem<T> for Box<dyn complex::Operator<T>> {
+impl<T: Real> Problem<T> for Box<dyn complex::Operator<T> + '_> {
     type Value = Complex<T>;
 
     fn matrix_shape(&self) -> (usize, usize) {
