@@ -26,6 +26,7 @@ def compare(options: Options) -> str | None:
     import analysis_jobs
     import completion_jobs
     import contest
+    import file_jobs
     import gap
     import graph_jobs
     import mri_jobs
@@ -36,7 +37,7 @@ def compare(options: Options) -> str | None:
     if options.gap and (lacking := [it for it in gap.PROGRAMS if not (options.gap / it).exists()]):
         return f"{options.gap} lacks {', '.join(lacking)}: run `make` there"
     kinds = (graph_jobs, analysis_jobs, sensing_jobs, regression_jobs, completion_jobs, mri_jobs)
-    every_job = itertools.chain.from_iterable(kind.jobs(options) for kind in kinds)
+    every_job = itertools.chain.from_iterable(kind.jobs(options) for kind in (*kinds, file_jobs))
     chosen = (
         (name, make)
         for name, make in every_job

@@ -40,6 +40,7 @@ pub enum Job {
     Htp,
     Omp,
     Denoise,
+    LoadMatrix,
     Regression,
     CrossValidation,
     Completion,
@@ -62,6 +63,9 @@ pub struct Input {
     /// An edge list to load
     #[arg(long)]
     pub text: Option<PathBuf>,
+    /// A .npy file to load
+    #[arg(long)]
+    pub array: Option<PathBuf>,
     /// Pairs of u32
     #[arg(long)]
     pub edges: Option<PathBuf>,

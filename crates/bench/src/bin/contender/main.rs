@@ -8,6 +8,7 @@ mod analysis;
 mod fitting;
 mod graphs;
 mod input;
+mod matrix_file;
 mod mri;
 mod peak;
 mod sensing;
@@ -97,6 +98,7 @@ fn serve_in<T: Real>(input: &Input) -> Result<()> {
         Job::Htp => sensing::htp::<T>(input),
         Job::Omp => sensing::omp::<T>(input),
         Job::Denoise => sensing::denoise::<T>(input),
+        Job::LoadMatrix => matrix_file::load::<T>(input),
         Job::Regression => fitting::regression::<T>(input),
         Job::CrossValidation => fitting::cross_validation::<T>(input),
         Job::Completion => fitting::completion::<T>(input),
