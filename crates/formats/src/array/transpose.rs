@@ -15,10 +15,10 @@ const BLOCK_VALUES: usize = 2048;
 /// The side of a square that is turned over in registers.
 const TILE: usize = 8;
 /// A band of rows stays in the cache from being read to being placed.
-const BAND_BYTES: usize = 1 << 20;
-/// With fewer rows, a band gives each column too few cache lines. 48 MB in rows of 24 kB take 12.3 ms
-/// with 32, 12.0 with 64 and 14.6 with 128.
-const LEAST_BAND_ROWS: usize = 64;
+const BAND_BYTES: usize = 1 << 19;
+/// With fewer rows, a band gives each column too few cache lines, and with more, its buffers cost
+/// page faults. 48 MB take about as long with 16 to 64.
+const LEAST_BAND_ROWS: usize = 32;
 /// For each thread, so that one is seldom found busy.
 const STRIPES: usize = 8;
 
