@@ -10,6 +10,8 @@ use crate::files::{is_stream, resolved};
 use crate::interrupt::Draft;
 use crate::usage::Usage;
 
+type Content<'c> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'c>;
+
 /// A file, or with `None` standard output.
 pub struct Destination(Option<PathBuf>);
 
@@ -134,6 +136,10 @@ impl Destination {
 
     /// A reader that stops early, as `head` does, is no failure: the job's other files are still due.
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.write_boxed(Box::new(content))
+    }
+
+    fn write_boxed(&self, content: Content<'_>) -> Result<()> {
         let written = match &self.0 {
             Some(path) => replace(path, content),
             None => write_buffered(io::stdout().lock(), content),

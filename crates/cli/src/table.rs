@@ -73,44 +73,38 @@ fn push_number<T: Real>(text: &mut String, value: T, format: Format) {
     }
 }
 
-/// Spells rows as lines of CSV.
-struct Csv {
+/// Spells cells as fields of CSV.
+struct Fields {
     raw_names: bool,
     on_terminal: bool,
     /// The first name that was kept from being a formula.
     guarded: Option<String>,
-    line: String,
+    text: String,
 }
 
-impl Csv {
-    fn push_name(&mut self, name: &str) {
-        let mut name = Cow::from(name);
-        if !self.raw_names && is_formula(&name) {
-            self.guarded.get_or_insert_with(|| name.escape_debug().to_string());
-            name.to_mut().insert(0, '\'');
+impl Fields {
+    fn spell<T: Real>(&mut self, cell: &Cell<'_, T>) -> &str {
+        self.text.clear();
+        match cell {
+            Cell::Number(value) => push_digits(&mut self.text, *value),
+            Cell::Text(None) => {}
+            Cell::Text(Some(name)) => {
+                if !self.raw_names && is_formula(name) {
+                    self.guarded.get_or_insert_with(|| name.escape_debug().to_string());
+                    self.text.push('\'');
+                }
+                self.text += &if self.on_terminal { printable(name) } else { Cow::from(&**name) };
+            }
         }
-        let name = if self.on_terminal { printable(&name) } else { Cow::from(&*name) };
-        if name.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
-            self.line.extend(["\"", &name.replace('"', "\"\""), "\""]);
-        } else {
-            self.line.push_str(&name);
-        }
+        &self.text
     }
+}
 
-    fn write_row<T: Real>(&mut self, out: &mut dyn Write, row: &[Cell<'_, T>]) -> io::Result<()> {
-        self.line.clear();
-        for (column, cell) in row.iter().enumerate() {
-            if column > 0 {
-                self.line.push(',');
-            }
-            match cell {
-                Cell::Text(name) => self.push_name(name.as_deref().unwrap_or_default()),
-                Cell::Number(value) => push_digits(&mut self.line, *value),
-            }
-        }
-        // Readers pass over a blank line.
-        self.line.push_str(if self.line.is_empty() { "\"\"\n" } else { "\n" });
-        out.write_all(self.line.as_bytes())
+/// Keeps the kind of an I/O error, which the conversion in `csv` would lose.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
     }
 }
 
@@ -131,21 +125,28 @@ fn json_string(text: Option<&str>) -> String {
     serde_json::to_string(&text).expect("any text can be JSON")
 }
 
-fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
-    results: &Results,
-    columns: &[&str],
-    mut rows: impl Iterator<Item = Row>,
-) -> Result<()> {
+/// Takes one row of a table.
+type TakeRow<'t, T> = dyn FnMut(&[Cell<'_, T>]) -> io::Result<()> + 't;
+/// Hands over each row of a table. It is dynamic so that the writers are compiled once.
+type Rows<'r, T> = dyn FnMut(&mut TakeRow<'_, T>) -> io::Result<()> + 'r;
+
+fn write_csv<T: Real>(results: &Results, columns: &[&str], rows: &mut Rows<'_, T>) -> Result<()> {
     let (raw_names, on_terminal) = (results.raw_names, results.destination.is_terminal());
-    let mut csv = Csv { raw_names, on_terminal, guarded: None, line: String::new() };
+    let mut fields = Fields { raw_names, on_terminal, guarded: None, text: String::new() };
     results.destination.write(|out| {
+        let mut csv = csv::Writer::from_writer(out);
+        let mut write_row = |row: &[Cell<'_, T>]| {
+            let written = row.iter().try_for_each(|cell| csv.write_field(fields.spell(cell)));
+            written.and_then(|()| csv.write_record(None::<&[u8]>)).map_err(io_error)
+        };
         let header: Vec<_> = columns.iter().map(|&name| Cell::Text(Some(name.into()))).collect();
         if !header.is_empty() {
-            csv.write_row::<T>(out, &header)?;
+            write_row(&header)?;
         }
-        rows.try_for_each(|row| csv.write_row(out, row.as_ref()))
+        rows(&mut write_row)?;
+        csv.flush()
     })?;
-    if let Some(name) = csv.guarded.filter(|_| !results.quiet) {
+    if let Some(name) = fields.guarded.filter(|_| !results.quiet) {
         tell(format_args!(
             "note: names that a spreadsheet would run, such as `{name}`, have a ' before them; --raw-names turns that off"
         ));
@@ -158,34 +159,38 @@ fn write_csv<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
 pub fn write_table<'a, T: Real, Row: AsRef<[Cell<'a, T>]>>(
     results: &Results,
     columns: &[&str],
-    rows: impl Iterator<Item = Row>,
+    mut rows: impl Iterator<Item = Row>,
 ) -> Result<()> {
-    let destination = &results.destination;
+    write_rows(results, columns, &mut |take| rows.try_for_each(|row| take(row.as_ref())))
+}
+
+fn write_rows<T: Real>(results: &Results, columns: &[&str], rows: &mut Rows<'_, T>) -> Result<()> {
     match results.format {
         Format::Csv => write_csv(results, columns, rows),
         Format::Json if columns[1..].contains(&columns[0]) => {
             bail!("an id is `{}`, which is also a key of each JSON object: use .csv", columns[0])
         }
-        Format::Json => destination.write(|out| {
+        Format::Json => results.destination.write(|out| {
             let keys: Vec<String> = columns.iter().map(|&name| json_string(Some(name))).collect();
-            let mut line = String::new();
+            let (mut line, mut separator) = (String::new(), "\n  ");
             write!(out, "[")?;
-            for (i, row) in rows.enumerate() {
+            rows(&mut |row| {
                 line.clear();
-                line.push_str(if i == 0 { "\n  " } else { ",\n  " });
-                push_object(&mut line, &keys, row.as_ref());
-                out.write_all(line.as_bytes())?;
-            }
+                line.push_str(std::mem::replace(&mut separator, ",\n  "));
+                push_object(&mut line, &keys, row);
+                out.write_all(line.as_bytes())
+            })?;
             writeln!(out, "\n]")
         }),
         Format::Npy => {
             let (mut numbers, mut count) = (Vec::new(), 0);
-            for row in rows {
-                numbers.extend(row.as_ref().iter().filter_map(|cell| {
+            rows(&mut |row| {
+                numbers.extend(row.iter().filter_map(|cell| {
                     if let Cell::Number(value) = cell { Some(*value) } else { None }
                 }));
                 count += 1;
-            }
+                Ok(())
+            })?;
             let shape = if numbers.len() == count {
                 vec![count]
             } else {
@@ -214,7 +219,7 @@ pub fn write_labelled<T: Real>(
         }
         row
     });
-    write_csv(results, &Vec::from_iter(labels.header.iter().map(String::as_str)), rows)
+    write_table(results, &Vec::from_iter(labels.header.iter().map(String::as_str)), rows)
 }
 
 /// Writes row-major values. CSV has no header, and a line for each value of the first index.

@@ -129,12 +129,14 @@ impl ArrayReader {
 
     /// Reads a number for each of these names. The file has them in that order, in one row or one
     /// column; or else each beside its name, or under it.
+    #[doc(hidden)]
     pub fn read_numbers_for(&self, reader: impl Read, names: &[&str]) -> Result<Vec<f64>> {
         let (dialect, cells) = self.read_cells_for(Stream::open(reader)?, names)?;
         cells.into_iter().map(|(line, text)| dialect.number(&text).map_err(at_line(line))).collect()
     }
 
     /// As [`read_numbers_for`](Self::read_numbers_for), with any text for each name.
+    #[doc(hidden)]
     pub fn read_labels_for(&self, reader: impl Read, names: &[&str]) -> Result<Vec<String>> {
         let (_, cells) = self.read_cells_for(Stream::open(reader)?, names)?;
         let label = |((line, text), name): (Cell, &&str)| match is_missing(&text) {

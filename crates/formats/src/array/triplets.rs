@@ -46,6 +46,7 @@ impl ArrayReader {
 
     /// As [`read_triplets`](Self::read_triplets), for lines that need only the ids. Every value is
     /// NaN.
+    #[doc(hidden)]
     pub fn read_pairs(&self, reader: impl Read) -> Result<Triplets> {
         let mut options = self.table.clone();
         options.columns.truncate(2);

@@ -137,6 +137,16 @@ impl<T: Send> SliceLoopsMut<T> for [T] {
     }
 }
 
+/// Runs `job` on a thread of the current pool, from where sharing a loop costs no sleeping and waking.
+pub fn in_pool<R: Send>(job: impl FnOnce() -> R + Send) -> R {
+    fn enter(job: &mut (dyn FnMut() + Send)) {
+        rayon::scope(|_| job());
+    }
+    let (mut job, mut result) = (Some(job), None);
+    enter(&mut || result = job.take().map(|job| job()));
+    result.expect("the job has run")
+}
+
 /// How much further a part may be halved: into about a piece for each thread, and as many again
 /// whenever another thread steals one.
 #[derive(Clone, Copy)]
