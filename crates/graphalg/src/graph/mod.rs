@@ -119,10 +119,6 @@ impl Graph {
         }
     }
 
-    pub(crate) fn has_derived<D: Derived>(&self) -> bool {
-        self.derivations.get::<D>().is_some()
-    }
-
     pub(crate) fn check_vertex(&self, vertex: u32) -> Result<()> {
         let count = self.vertex_count();
         if (vertex as usize) < count { Ok(()) } else { Err(Error::NoSuchVertex { vertex, count }) }

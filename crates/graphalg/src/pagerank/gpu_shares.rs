@@ -6,9 +6,9 @@ use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::upload_with;
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Params, Real, parameters};
 
-use super::shares::{Shares, check_weights};
+use super::shares::{OutWeights, check_weights};
 use crate::Graph;
-use crate::advance::pull::GpuLayout;
+use crate::advance::pull::{GpuLayout, arranged_on_host};
 use crate::advance::{Row, fold_rows};
 use crate::error::Result;
 use crate::graph::Rows;
@@ -132,17 +132,21 @@ impl<T: Real> ByWeight<T> {
     /// If the GPU has no room to sort the arcs, the host does it.
     fn new(gpu: &Gpu, graph: &Graph, layout: &GpuLayout, weights: &[f64]) -> Result<Self> {
         match Self::worked_out(gpu, graph, layout, weights) {
-            Err(error) if error.is_full_gpu() => Self::uploaded(gpu, Shares::of(graph, true)?),
+            Err(error) if error.is_full_gpu() => Self::uploaded(gpu, graph),
             outcome => outcome,
         }
     }
 
-    fn uploaded(gpu: &Gpu, Shares { layout, divisors }: Shares<'_>) -> Result<Self> {
-        let shares = layout.weights().unwrap_or_default();
+    fn uploaded(gpu: &Gpu, graph: &Graph) -> Result<Self> {
+        let leaving = graph.derived::<OutWeights>()?;
+        let (numbers, rows) =
+            arranged_on_host(graph, Some(&|from, weight| leaving.share(from, weight)));
+        let divisors: Vec<_> = numbers.order.iter().map(|&from| leaving.divisor(from)).collect();
+        let shares = rows.weights.unwrap_or_default();
         let of_arcs = upload_with(gpu, shares.len(), |start, piece| {
             piece.iter_mut().zip(&shares[start..]).for_each(|(to, &share)| *to = T::of(share));
         })?;
-        Ok(Self { divisors: gpu.upload(divisors)?, of_arcs })
+        Ok(Self { divisors: gpu.upload(&divisors)?, of_arcs })
     }
 
     fn worked_out(gpu: &Gpu, graph: &Graph, layout: &GpuLayout, weights: &[f64]) -> Result<Self> {

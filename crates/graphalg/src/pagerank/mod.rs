@@ -19,11 +19,11 @@ use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
 use rayon::prelude::*;
 
 pub use personalized::{PersonalizedPageRank, Recommendations};
-use shares::Shares;
 pub(crate) use shares::check_weights;
 pub use step::{pagerank_step, pagerank_step_ptx};
 
 use crate::Graph;
+use crate::advance::pull::in_pool;
 use crate::error::{Result, ensure};
 use crate::progress::{proceed, progress_option};
 
@@ -175,7 +175,7 @@ impl PageRank {
             proceed(self.observer.report(iterations, self.fixed_iterations, Some(residual)))
         };
         let on_cpu = || {
-            let mut steps = cpu::Iteration::new(&problem)?;
+            let mut steps = cpu::Iteration::new(&problem, self.likely_iterations::<T>(tolerance))?;
             let ending = self.iterate(&mut steps, 0, tolerance, report)?;
             Ok(self.ranks(steps.scores(), ending, tolerance))
         };
@@ -185,8 +185,7 @@ impl PageRank {
                 let ending = self.iterate(&mut steps, 0, tolerance, report)?;
                 Ok(self.ranks(steps.scores()?, ending, tolerance))
             },
-            // From inside the pool, sharing an iteration costs no sleeping and waking.
-            || rayon::scope(|_| on_cpu()),
+            || in_pool(graph, on_cpu),
         )
     }
 
@@ -234,17 +233,19 @@ impl PageRank {
         Ok(seeds.chunk_by(|a, b| a.0 == b.0).map(merged).collect())
     }
 
-    fn estimate<T: Real>(&self, device: &Device, problem: &Problem<T>, tolerance: f64) -> Estimate {
+    fn likely_iterations<T: Real>(&self, tolerance: f64) -> usize {
         // The residual falls at least by the damping, and commonly by its square.
         let to_converge = tolerance.max(T::epsilon().widen()).ln() / self.damping.ln() / 2.0;
-        let likely = to_converge.max(1.0).min(self.max_iterations as f64);
-        let iterations = self.fixed_iterations.map_or(likely, |count| count as f64);
+        self.fixed_iterations.unwrap_or((to_converge as usize).max(1).min(self.max_iterations))
+    }
+
+    fn estimate<T: Real>(&self, device: &Device, problem: &Problem<T>, tolerance: f64) -> Estimate {
+        let iterations = self.likely_iterations::<T>(tolerance) as f64;
         let (graph, size) = (problem.graph, size_of::<T>() as f64);
         let (vertices, arcs) = (graph.vertex_count() as f64, graph.outgoing.targets.len() as f64);
-        let to_arrange = if Shares::are_ready(graph, problem.weighted) { 0.0 } else { arcs };
         Estimate {
             job: "pagerank",
-            cpu_seconds: 1.2e-9 * (vertices + arcs) * iterations + 30e-9 * to_arrange,
+            cpu_seconds: 1.2e-9 * (vertices + arcs) * iterations,
             device_bytes: (4.0 * size * vertices + 16.0 * arcs) * iterations,
             launches: iterations,
             waits: iterations / 8.0,

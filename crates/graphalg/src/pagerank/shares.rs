@@ -1,56 +1,85 @@
 //! How each vertex shares out its rank, on the host.
 
+use std::borrow::Cow;
+use std::iter::once;
+
 use rayon::prelude::*;
 
-use crate::advance::pull::Layout;
+use crate::advance::pull::{Adjacency, Layout, Matrix, Weigher, Workload};
 use crate::error::Result;
-use crate::graph::Derived;
+use crate::graph::{Derived, counts_to_starts};
 use crate::{Error, Graph};
 
 /// In the layout's order. With weights, an arc's is its share of its source's rank.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Shares<'g> {
-    pub layout: &'g Layout,
-    /// The parts that a vertex's rank is cut into: its out-degree, or 1 with weights. 0 if it dangles.
-    pub divisors: &'g [u32],
+    pub layout: Layout<'g>,
+    /// The running total of the [divisors](Self::divisor), from 0. In this form, most graphs have
+    /// them already.
+    pub bounds: Cow<'g, [u32]>,
 }
 
 impl<'g> Shares<'g> {
-    pub fn of(graph: &'g Graph, weighted: bool) -> Result<Self> {
+    pub fn of(graph: &'g Graph, weighted: bool, workload: Workload) -> Result<Self> {
         if weighted {
-            let ByWeight { layout, divisors } = graph.derived()?;
-            return Ok(Self { layout, divisors });
+            let (layout, leaving) =
+                (Layout::of::<ByWeight>(graph, workload)?, graph.derived::<OutWeights>()?);
+            return Ok(Self::with_divisors(layout, |vertex| leaving.divisor(vertex)));
         }
-        Ok(Self { layout: graph.derived()?, divisors: &graph.derived::<OutDegrees>()?.0 })
+        let layout = Layout::of::<Adjacency>(graph, workload)?;
+        Ok(match (graph.is_directed(), layout.numbers()) {
+            (false, _) => Self { bounds: layout.offsets().into(), layout },
+            (true, None) => Self { bounds: graph.outgoing.offsets[..].into(), layout },
+            _ => Self::with_divisors(layout, |vertex| graph.outgoing.degree(vertex as usize)),
+        })
     }
 
-    /// Whether an earlier call has worked them out.
-    pub fn are_ready(graph: &Graph, weighted: bool) -> bool {
-        if weighted { graph.has_derived::<ByWeight>() } else { graph.has_derived::<Layout>() }
+    fn with_divisors(layout: Layout<'g>, divisor: impl Fn(u32) -> u32) -> Self {
+        let divisors = (0..layout.vertex_count()).map(|place| divisor(layout.vertex(place)));
+        let mut bounds: Vec<u32> = divisors.chain(once(0)).collect();
+        counts_to_starts(&mut bounds);
+        Self { layout, bounds: bounds.into() }
+    }
+
+    /// The parts that a vertex's rank is cut into: its out-degree, or 1 with weights. 0 if it dangles.
+    #[inline]
+    pub fn divisor(&self, place: usize) -> u32 {
+        self.bounds[place + 1] - self.bounds[place]
     }
 }
 
-struct OutDegrees(Vec<u32>);
+struct ByWeight;
 
-impl Derived for OutDegrees {
-    fn derive(graph: &Graph) -> Result<Self> {
-        Ok(Self(graph.derived::<Layout>()?.numbers.arrange(&graph.outgoing.degrees())))
+impl Matrix for ByWeight {
+    fn weigher(graph: &Graph) -> Result<Option<Box<Weigher<'_>>>> {
+        let (leaving, rows) = (graph.derived::<OutWeights>()?, graph.incoming());
+        Ok(Some(Box::new(move |row, shares| {
+            for (share, arc) in shares.iter_mut().zip(rows.span(row)) {
+                *share = leaving.share(rows.targets[arc], rows.weight(arc));
+            }
+        })))
     }
 }
 
-struct ByWeight {
-    layout: Layout,
-    divisors: Vec<u32>,
-}
+/// What leaves each vertex of a graph that has no negative weight.
+pub(super) struct OutWeights(Vec<OutWeight>);
 
-impl Derived for ByWeight {
+impl Derived for OutWeights {
     fn derive(graph: &Graph) -> Result<Self> {
         check_weights(graph)?;
         let vertices = (0..graph.vertex_count() as u32).into_par_iter();
-        let leaving: Vec<_> = vertices.map(|from| OutWeight::of(graph, from)).collect();
-        let layout = Layout::weighted(graph, |from, weight| leaving[from as usize].share(weight));
-        let divisor = |&vertex: &u32| u32::from(!leaving[vertex as usize].dangles());
-        Ok(Self { divisors: layout.numbers.order.par_iter().map(divisor).collect(), layout })
+        Ok(Self(vertices.map(|from| OutWeight::of(graph, from)).collect()))
+    }
+}
+
+impl OutWeights {
+    pub fn share(&self, from: u32, weight: f64) -> f64 {
+        self.0[from as usize].share(weight)
+    }
+
+    /// As [`Shares::divisor`].
+    pub fn divisor(&self, vertex: u32) -> u32 {
+        u32::from(!self.0[vertex as usize].dangles())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Iterations on the CPU.
 
+use std::marker::PhantomData;
 use std::mem::swap;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
@@ -9,28 +10,43 @@ use rayon::prelude::*;
 
 use super::power::{Change, Iterate, Problem, Update, unit};
 use crate::Graph;
-use crate::advance::pull::{BATCH, Layout, total};
+use crate::advance::pull::{Adjacency, BATCH, Layout, Matrix, Weigher, Workload, total};
 use crate::error::Result;
-use crate::graph::Derived;
-use crate::memory::zeros;
+use crate::graph::Csr;
+use crate::memory::{filled, zeros};
 
-/// The layout for pulling against the arcs, without weights.
-struct Backward(Layout);
+/// For pulling against the arcs, without weights.
+struct Backward;
 
-impl Derived for Backward {
-    fn derive(graph: &Graph) -> Result<Self> {
-        Ok(Self(Layout::new(&graph.outgoing, false, |_, _| 1.0)))
+impl Matrix for Backward {
+    fn rows(graph: &Graph) -> &Csr {
+        &graph.outgoing
     }
 }
 
-/// A layout with weights, in units of the heaviest.
-struct Weighted<const BACKWARD: bool>(Layout);
+/// The arcs of `M` with their weights, in units of the heaviest.
+struct Weighted<M>(PhantomData<M>);
 
-impl<const BACKWARD: bool> Derived for Weighted<BACKWARD> {
-    fn derive(graph: &Graph) -> Result<Self> {
-        let rows = if BACKWARD { &graph.outgoing } else { graph.incoming() };
-        let unit = unit(graph, true)?.unwrap_or(1.0);
-        Ok(Self(Layout::new(rows, true, |_, arc| rows.weight(arc) / unit)))
+impl<M: Matrix> Matrix for Weighted<M> {
+    fn rows(graph: &Graph) -> &Csr {
+        M::rows(graph)
+    }
+
+    fn weigher(graph: &Graph) -> Result<Option<Box<Weigher<'_>>>> {
+        let (rows, unit) = (M::rows(graph), unit(graph, true)?.unwrap_or(1.0));
+        Ok(Some(Box::new(move |row, weights| {
+            for (weight, arc) in weights.iter_mut().zip(rows.span(row)) {
+                *weight = rows.weight(arc) / unit;
+            }
+        })))
+    }
+}
+
+fn layout_of<'g, M: Matrix>(problem: &Problem<'g>) -> Result<Layout<'g>> {
+    let workload = Workload { value_bytes: size_of::<f64>(), pulls: problem.likely_iterations };
+    match problem.unit {
+        Some(_) => Layout::of::<Weighted<M>>(problem.graph, workload),
+        None => Layout::of::<M>(problem.graph, workload),
     }
 }
 
@@ -44,8 +60,8 @@ fn pull(
     next: &mut [f64],
 ) -> Change {
     let (gain, greatest) = (update.gain.unwrap_or(sum.recip()), AtomicU64::new(0));
-    let finish = |vertices: Range<usize>, pulled: &mut [[f64; 1]]| {
-        let (new, mut changes) = (pulled.as_flattened_mut(), [0.0; BATCH]);
+    let finish = |vertices: Range<usize>, new: &mut [f64]| {
+        let mut changes = [0.0; BATCH];
         for ((new, old), change) in new.iter_mut().zip(&old[vertices]).zip(&mut changes) {
             *new = gain * *new + (update.kept * old + update.offset);
             *change = (*new - old).abs() + if *new < 0.0 { -*new } else { 0.0 };
@@ -59,19 +75,15 @@ fn pull(
         }
         [total(&changes), total(new)]
     };
-    let (sent, next) = (sent.as_chunks().0, next.as_chunks_mut().0);
-    let [summed, total] = match layout.weights() {
-        Some(weights) => layout.pull(sent, next, |arc, [sent]| [sent * weights[arc]], finish),
-        None => layout.pull(sent, next, |_, sent| sent, finish),
-    };
+    let [summed, total] = layout.pull(sent, next, &finish);
     Change { summed, greatest: f64::from_bits(greatest.into_inner()), total }
 }
 
 /// What HITS needs besides.
 struct Hubs<'g> {
-    layout: &'g Layout,
+    layout: Layout<'g>,
     scores: Vec<f64>,
-    /// Only if the two layouts differ.
+    /// Only if the orders of the two layouts may differ.
     crossing: Option<Crossing>,
 }
 
@@ -83,6 +95,15 @@ struct Crossing {
 }
 
 impl Crossing {
+    fn new(forward: &Layout, backward: &Layout) -> Option<Self> {
+        forward.numbers().or(backward.numbers())?;
+        let count = forward.vertex_count();
+        let positions = [(backward, forward), (forward, backward)].map(|(to, from)| {
+            (0..count).map(|place| from.place(to.vertex(place)) as u32).collect()
+        });
+        Some(Self { positions, carried: zeros(count) })
+    }
+
     fn carry<'v>(crossing: &'v mut Option<Self>, way: usize, values: &'v [f64]) -> &'v [f64] {
         let Some(Self { positions, carried }) = crossing else { return values };
         let pairs = carried.par_iter_mut().zip(&positions[way]).with_min_len(1 << 14);
@@ -92,7 +113,7 @@ impl Crossing {
 }
 
 pub(super) struct Iteration<'g> {
-    layout: &'g Layout,
+    layout: Layout<'g>,
     update: Update,
     scores: Vec<f64>,
     before: Vec<f64>,
@@ -103,25 +124,20 @@ pub(super) struct Iteration<'g> {
 }
 
 impl<'g> Iteration<'g> {
-    pub fn new(&Problem { graph, unit, update, start, has_hubs }: &Problem<'g>) -> Result<Self> {
-        let (count, weighted) = (graph.vertex_count(), unit.is_some());
-        let layout =
-            if weighted { &graph.derived::<Weighted<false>>()?.0 } else { graph.derived()? };
-        let mut hubs = has_hubs.then(|| Hubs { layout, scores: zeros(count), crossing: None });
+    pub fn new(problem: &Problem<'g>) -> Result<Self> {
+        let &Problem { graph, update, start, has_hubs, .. } = problem;
+        let (count, layout) = (graph.vertex_count(), layout_of::<Adjacency>(problem)?);
+        let mut hubs =
+            has_hubs.then(|| Hubs { layout: layout.clone(), scores: zeros(count), crossing: None });
         if let Some(hubs) = hubs.as_mut().filter(|_| graph.is_directed()) {
-            hubs.layout = match weighted {
-                true => &graph.derived::<Weighted<true>>()?.0,
-                false => &graph.derived::<Backward>()?.0,
-            };
-            let (forward, backward) = (&layout.numbers, &hubs.layout.numbers);
-            let positions = [backward.arrange(&forward.places), forward.arrange(&backward.places)];
-            hubs.crossing = Some(Crossing { positions, carried: zeros(count) });
+            hubs.layout = layout_of::<Backward>(problem)?;
+            hubs.crossing = Crossing::new(&layout, &hubs.layout);
         }
         let change = Change { summed: 0.0, greatest: 0.0, total: start * count as f64 };
         Ok(Self {
             layout,
             update,
-            scores: vec![start; count],
+            scores: filled(count, || start),
             before: zeros(count),
             older: Vec::new(),
             change,
@@ -141,7 +157,7 @@ impl Iterate for Iteration<'_> {
             sum = pull(layout, self.update, authorities, sum, authorities, scores).total;
             sent = Crossing::carry(crossing, 1, scores);
         }
-        self.change = pull(self.layout, self.update, sent, sum, &self.before, &mut self.scores);
+        self.change = pull(&self.layout, self.update, sent, sum, &self.before, &mut self.scores);
         Ok(())
     }
 
@@ -162,7 +178,7 @@ impl Iterate for Iteration<'_> {
     }
 
     fn vectors(self) -> Result<[Vec<f64>; 2]> {
-        let hubs = self.hubs.map(|hubs| hubs.layout.numbers.restore(&hubs.scores));
-        Ok([self.layout.numbers.restore(&self.scores), hubs.unwrap_or_default()])
+        let hubs = self.hubs.map(|hubs| hubs.layout.restore(hubs.scores));
+        Ok([self.layout.restore(self.scores), hubs.unwrap_or_default()])
     }
 }

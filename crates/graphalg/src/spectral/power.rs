@@ -7,7 +7,7 @@ use ptx_launch::{Device, Stop};
 use rayon::prelude::*;
 
 use super::{cpu, gpu};
-use crate::advance::pull::Layout;
+use crate::advance::pull::in_pool;
 use crate::error::{Result, ensure};
 use crate::graph::Derived;
 use crate::memory::check_room;
@@ -63,6 +63,7 @@ pub(super) struct Problem<'g> {
     /// Every vertex's first score.
     pub start: f64,
     pub has_hubs: bool,
+    pub likely_iterations: usize,
 }
 
 /// How the latest iteration changed the scores.
@@ -141,11 +142,12 @@ impl Power {
             Measure::Eigenvector { .. } => (Update { kept: KEPT, ..plain }, equal),
             Measure::Hits => (plain, equal),
         };
-        let problem = Problem { graph, unit, update, start, has_hubs };
-        faster(device, &estimate(device, &problem, self.max_iterations)).dispatch(
+        // Nothing cheap tells the gap in the spectrum, which decides the iterations.
+        let likely_iterations = self.max_iterations.min(50);
+        let problem = Problem { graph, unit, update, start, has_hubs, likely_iterations };
+        faster(device, &estimate(device, &problem)).dispatch(
             |gpu| self.iterate(gpu::Iteration::new(gpu, &problem)?, measure, watch),
-            // From inside the pool, sharing an iteration costs no sleeping and waking.
-            || rayon::scope(|_| self.iterate(cpu::Iteration::new(&problem)?, measure, watch)),
+            || in_pool(graph, || self.iterate(cpu::Iteration::new(&problem)?, measure, watch)),
         )
     }
 
@@ -195,15 +197,13 @@ impl Power {
     }
 }
 
-fn estimate(device: &Device, problem: &Problem, max_iterations: usize) -> Estimate {
-    // Nothing cheap tells the gap in the spectrum, which decides the iterations.
-    let (graph, iterations) = (problem.graph, max_iterations.min(50) as f64);
+fn estimate(device: &Device, problem: &Problem) -> Estimate {
+    let (graph, iterations) = (problem.graph, problem.likely_iterations as f64);
     let (vertices, arcs) = (graph.vertex_count() as f64, graph.outgoing.targets.len() as f64);
     let (pulls, weighted) = (if problem.has_hubs { 2.0 } else { 1.0 }, problem.unit.is_some());
-    let to_arrange = if graph.has_derived::<Layout>() && !weighted { 0.0 } else { arcs };
     Estimate {
         job: "spectral",
-        cpu_seconds: pulls * (1.2e-9 * (vertices + arcs) * iterations + 30e-9 * to_arrange),
+        cpu_seconds: pulls * 1.2e-9 * (vertices + arcs) * iterations,
         device_bytes: pulls * (32.0 * vertices + 16.0 * arcs) * iterations,
         launches: pulls * iterations,
         waits: iterations / 8.0,

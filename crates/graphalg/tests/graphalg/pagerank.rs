@@ -175,6 +175,23 @@ fn repeats_exactly(device: &Device) {
     assert_eq!(before, after, "a second call compiles and uploads nothing");
 }
 
+/// Most rows of a mesh repeat the one before, a vertex further on. Each vertex starts differently.
+#[test]
+fn meshes_with_flaws_match_the_oracle() {
+    let count: u32 = 150 * 130;
+    let total = f64::from(count * (count + 1) / 2);
+    let teleport: Vec<f64> = (1..=count).map(|share| f64::from(share) / total).collect();
+    let pagerank = PageRank::default().iterations(3).personalize((0..).zip(teleport.clone()));
+    for (diagonals, undirected) in [(0, true), (0, false), (3, true)] {
+        let mut edges = generate::grid(150, 130).unwrap();
+        edges
+            .extend((0..diagonals).flat_map(|by| (0..count - 200).map(move |v| (v, v + 131 + by))));
+        edges.iter_mut().step_by(401).for_each(|edge| edge.0 /= 2);
+        let graph = Graph::builder().undirected(undirected).edges(&edges).unwrap();
+        check(&Device::cpu(), &graph, pagerank.clone(), oracle(&graph, false, &teleport, 3));
+    }
+}
+
 #[test]
 fn a_gpu_without_room_to_sort_gives_the_same_ranks() {
     let edges = generate::kronecker(9, 64, 1).unwrap();

@@ -85,6 +85,26 @@ fn any_damping_and_tolerance_converge_on_any_shape() {
     check_converged(&Device::cpu(), &irregular(100, false), &[1, 2], 0.99999, 1e-10);
 }
 
+/// Rank reaches little of a long strip, and each batch must find none of the one before.
+#[test]
+fn rank_that_spreads_slowly_is_not_lost() {
+    let (edges, cpu) = (generate::grid(3000, 3).unwrap(), &Device::cpu());
+    let sources: Vec<u32> = (0..35).map(|i| 4000 + 29 * i).chain([0, 8999]).collect();
+    let alone = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for undirected in [true, false] {
+        let graph = &Graph::builder().undirected(undirected).edges(&edges).unwrap();
+        let job = PersonalizedPageRank::from_sources(sources.clone()).iterations(7);
+        let found = alone.install(|| job.run(cpu, graph).unwrap());
+        for (&source, ranks) in sources.iter().zip(found) {
+            let teleport: Vec<f64> = vertices(graph).map(|v| f64::from(v == source)).collect();
+            let (scores, residual) = oracle(graph, false, &teleport, 7);
+            assert!(distance(&ranks.scores, &scores) < 1e-14, "{source}");
+            assert!((ranks.residual - residual).abs() < 1e-14, "{source}");
+        }
+        alone.install(|| check_converged(cpu, graph, &sources, 0.7, 1e-10));
+    }
+}
+
 #[test]
 fn says_why_it_stopped() {
     let job = PersonalizedPageRank::from_sources([1, 5]);

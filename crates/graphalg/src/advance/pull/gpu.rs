@@ -6,10 +6,10 @@ use ptx_launch::ptx::{Block, Emitter, WARP};
 use ptx_launch::unstable::Tunable;
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Params, parameters};
 
-use super::{Layout, TieredRows};
+use super::TieredRows;
 use crate::Graph;
 use crate::error::Result;
-use crate::graph::{GpuRenumbering, UploadedRows};
+use crate::graph::{Csr, GpuRenumbering, Renumbering, UploadedRows};
 use crate::primitives::partition_point;
 
 /// The least degrees at which a row gets a block, a warp and four threads. Each one's values lie
@@ -20,7 +20,25 @@ const TIER_DEGREES: [Tunable; 3] = [
     Tunable::new("pull.group_degree", 8, &[4, 16]),
 ];
 
-/// The same numbers and rows as the host's [`Layout`].
+/// The numbers and rows of a [`GpuLayout`], for a GPU that has no room to sort the arcs. With
+/// `weigh`, an arc weighs `weigh(its source, its weight in the graph)`.
+pub(crate) fn arranged_on_host(
+    graph: &Graph,
+    weigh: Option<&(dyn Fn(u32, f64) -> f64 + Sync)>,
+) -> (Renumbering, Csr) {
+    let old = graph.incoming();
+    let numbers = Renumbering::falling(&old.degrees());
+    let places = &numbers.places[..];
+    let renumbered = |arc: usize| {
+        let from = old.targets[arc];
+        (places[from as usize], weigh.map_or(1.0, |weigh| weigh(from, old.weight(arc))))
+    };
+    let arcs = |vertex| old.span(vertex).map(renumbered);
+    let rows = numbers.rows(weigh.is_some(), |vertex| old.degree(vertex), arcs);
+    (numbers, rows)
+}
+
+/// Each row is sorted.
 pub(crate) struct GpuLayout {
     pub numbers: GpuRenumbering,
     pub incoming: UploadedRows,
@@ -33,7 +51,7 @@ impl GpuLayout {
         graph.outgoing.resident.get_or_upload(gpu, || {
             let outgoing = graph.outgoing.on(gpu)?;
             match Self::arranged(gpu, &outgoing, graph.is_directed()) {
-                Err(error) if error.is_full_gpu() => Self::uploaded(gpu, graph.derived()?),
+                Err(error) if error.is_full_gpu() => Self::uploaded(gpu, graph),
                 outcome => outcome,
             }
         })
@@ -47,9 +65,10 @@ impl GpuLayout {
         Ok(Self { incoming: outgoing.transposed(gpu, Some(&numbers))?, numbers })
     }
 
-    fn uploaded(gpu: &Gpu, layout: &Layout) -> Result<Self> {
-        let numbers = GpuRenumbering::uploaded(gpu, &layout.numbers)?;
-        Ok(Self { numbers, incoming: UploadedRows::new(gpu, &layout.incoming)? })
+    fn uploaded(gpu: &Gpu, graph: &Graph) -> Result<Self> {
+        let (numbers, rows) = arranged_on_host(graph, None);
+        let numbers = GpuRenumbering::uploaded(gpu, &numbers)?;
+        Ok(Self { numbers, incoming: UploadedRows::new(gpu, &rows)? })
     }
 }
 

@@ -1,11 +1,15 @@
 //! A second client: a step of Katz centrality, x ← 1 + Aᵀx, on two vectors at once.
 
+use std::ops::Range;
+
 use ptx_launch::ptx::Emitter;
 use ptx_launch::{Buffer, Device, Gpu, Kernel, Params, parameters};
 use testkit::scattered;
 
-use super::hubs::HUBS;
-use super::{GpuLayout, Layout, TieredRows, Tiers, leave_part, pull};
+use super::renumbered::{HUBS, Renumbered};
+use super::{
+    Adjacency, GpuLayout, Layout, TieredRows, Tiers, Workload, arranged_on_host, leave_part, pull,
+};
 use crate::Graph;
 
 testkit::on_every_device!(two_vectors_take_a_step_together);
@@ -40,30 +44,34 @@ type Step = (Vec<[f64; 2]>, f64);
 
 fn on_gpu(gpu: &Gpu, graph: &Graph, values: &[[f64; 2]]) -> Step {
     let tiers = Tiers::new::<Katz>(gpu, GpuLayout::of(gpu, graph).unwrap()).unwrap();
-    let host = graph.derived::<Layout>().unwrap();
+    let (numbers, rows) = arranged_on_host(graph, None);
     let on_device = tiers.layout.incoming.rows();
-    assert!(on_device.offsets.download().unwrap() == host.incoming.offsets);
-    assert!(on_device.targets.download().unwrap() == host.incoming.targets);
+    assert!(on_device.offsets.download().unwrap() == rows.offsets);
+    assert!(on_device.targets.download().unwrap() == rows.targets);
 
-    let old = &gpu.upload(host.numbers.arrange(values).as_flattened()).unwrap();
+    let old = &gpu.upload(numbers.arrange(values).as_flattened()).unwrap();
     let (new, parts) =
         (&mut gpu.allocate(old.len()).unwrap(), &mut gpu.allocate(tiers.blocks()).unwrap());
     // SAFETY: each vertex has two values, and each block a part.
     unsafe { gpu.launch(tiers.grid(), Katz { rows: tiers.rows(), old, new, parts }) }.unwrap();
-    let new = host.numbers.restore(new.download().unwrap().as_chunks().0);
+    let new = numbers.restore(new.download().unwrap().as_chunks().0);
     (new, parts.download().unwrap().iter().sum())
 }
 
-fn on_cpu(graph: &Graph, values: &[[f64; 2]]) -> Step {
-    let layout = graph.derived::<Layout>().unwrap();
-    let (old, mut new) = (layout.numbers.arrange(values), vec![[0.0; 2]; values.len()]);
-    let finish = |_, sums: &mut [[f64; 2]]| {
-        let pulled = sums.as_flattened().iter().sum();
-        sums.as_flattened_mut().iter_mut().for_each(|sum| *sum += 1.0);
-        [pulled]
+fn on_cpu(layout: &Layout, values: &[[f64; 2]]) -> Step {
+    let finish = |_: Range<usize>, sums: &mut [f64]| {
+        let pulled = sums.iter().sum();
+        sums.iter_mut().for_each(|sum| *sum += 1.0);
+        [pulled, 0.0]
     };
-    let [total] = layout.pull(&old, &mut new, |_, sent| sent, finish);
-    (layout.numbers.restore(&new), total)
+    let [(first, first_total), (second, second_total)] = [0, 1].map(|vector| {
+        let value = |place| values[layout.vertex(place) as usize][vector];
+        let (old, mut new) =
+            (Vec::from_iter((0..values.len()).map(value)), vec![0.0; values.len()]);
+        let [total, _] = layout.pull(&old, &mut new, &finish);
+        (layout.restore(new), total)
+    });
+    (first.into_iter().zip(second).map(Into::into).collect(), first_total + second_total)
 }
 
 /// Whole numbers, so that every order of summing gives the same.
@@ -78,11 +86,16 @@ fn check(device: &Device, graph: &Graph) {
             total += sent;
         }
     }
-    let found = match device.gpu() {
-        Some(gpu) => on_gpu(gpu, graph, values),
-        None => on_cpu(graph, values),
-    };
-    assert!(found == (expected, total));
+    let expected = (expected, total);
+    if let Some(gpu) = device.gpu() {
+        assert!(on_gpu(gpu, graph, values) == expected);
+        return;
+    }
+    let in_place = Layout::of::<Adjacency>(graph, Workload { value_bytes: 8, pulls: 1 }).unwrap();
+    let renumbered = Renumbered::new(graph.incoming(), None);
+    for layout in [in_place, Layout::renumbered(&renumbered)] {
+        assert!(on_cpu(&layout, values) == expected);
+    }
 }
 
 /// Vertex v has `in_degree(v)` incoming arcs, from scattered sources.
@@ -102,6 +115,18 @@ fn two_vectors_take_a_step_together(device: &Device) {
 #[test]
 fn the_pass_over_hubs_leaves_out_no_arc() {
     let graph = with_in_degrees(HUBS as u32 + 9000, |v| if v % 16 == 0 { 40 + v % 9 } else { 1 });
-    assert!(graph.derived::<Layout>().unwrap().hubs.rows() > 0);
+    assert!(!Renumbered::new(graph.incoming(), None).hubs.rows.is_empty());
     check(&Device::cpu(), &graph);
+}
+
+#[test]
+fn only_many_pulls_on_a_large_skewed_graph_renumber_it() {
+    let skewed = |count| with_in_degrees(count, |v| if v % 16 == 0 { 40 } else { 1 });
+    let renumbers = |graph: &Graph, pulls| {
+        let layout = Layout::of::<Adjacency>(graph, Workload { value_bytes: 64, pulls });
+        layout.unwrap().numbers().is_some()
+    };
+    let large = skewed(20_000);
+    assert!(renumbers(&large, 100) && !renumbers(&large, 1));
+    assert!(!renumbers(&skewed(1000), 100) && !renumbers(&with_in_degrees(20_000, |_| 4), 100));
 }

@@ -8,14 +8,15 @@ use std::array;
 use rayon::prelude::*;
 
 use super::head_start::Goal;
-use super::lines::{Line, Walks, add, clear, each, halves, joined, multiply, subtract, zero_lines};
+use super::lines::{Line, add, each, halves, joined, multiply, subtract, zero_lines};
+use super::walks::Walks;
 use super::{LANES, greatest};
 use crate::error::Result;
 use crate::pagerank::Problem;
 use crate::pagerank::cpu::parts;
 
-/// The vertices that a thread updates at least.
-const LEAST_PART: usize = 1 << 12;
+/// The vertices that a thread updates at a time.
+const PART: usize = 1 << 12;
 
 pub(super) fn is_symmetric<T>(problem: &Problem<T>) -> bool {
     !problem.graph.is_directed() && !problem.weighted
@@ -40,17 +41,23 @@ impl Conjugate {
         Ok(Self { correction, direction, image: zero_lines(count)? })
     }
 
+    pub fn clear(&mut self, walks: &Walks) {
+        for lines in [&mut self.correction, &mut self.direction, &mut self.image] {
+            walks.clear(lines);
+        }
+    }
+
     /// Gives c, and the iterations taken. `residual` starts as r, and is used up.
     pub fn solve(
         &mut self,
-        walks: &Walks,
+        walks: &mut Walks,
         residual: &mut [Line<f32>],
         goal: &Goal,
     ) -> Result<(&[Line<f32>], usize)> {
         const NOTHING: [f32; LANES] = [0.0; LANES];
-        clear(&mut self.correction);
+        walks.clear(&mut self.correction);
         let [mut squares, mut sizes] = self.reduce(walks, residual, NOTHING);
-        self.advance(residual, NOTHING, NOTHING);
+        self.advance(walks, residual, NOTHING, NOTHING);
         let mut spent = 0;
         while spent < goal.most_iterations && greatest(&sizes) > goal.tolerance {
             // A lane that is done stands still, rather than divide one rounding error by another.
@@ -62,28 +69,33 @@ impl Conjugate {
             };
             let (length, earlier) = (ratio(squares, self.find_image(walks)), squares);
             [squares, sizes] = self.reduce(walks, residual, length);
-            self.advance(residual, length, ratio(squares, earlier));
+            self.advance(walks, residual, length, ratio(squares, earlier));
             spent += 1;
             (goal.report)(greatest(&sizes))?;
         }
         // Adding the residual is a power iteration that needs no pass.
-        let lines = self.correction.par_iter_mut().zip(&*residual).with_min_len(LEAST_PART);
-        lines.for_each(|(correction, residual)| correction.0 = add(correction.0, residual.0));
+        walks.in_batches(&mut self.correction, |vertices, lines| {
+            for (correction, residual) in lines.iter_mut().zip(&residual[vertices]) {
+                correction.0 = add(correction.0, residual.0);
+            }
+            []
+        });
         Ok((&self.correction, spent))
     }
 
     /// Gives the inner product of the direction and its image.
-    fn find_image(&mut self, walks: &Walks) -> [f64; LANES] {
+    fn find_image(&mut self, walks: &mut Walks) -> [f64; LANES] {
+        walks.spread();
         let direction = &self.direction[..];
-        walks.in_batches(
+        walks.pull(
+            direction,
             &mut self.image,
             #[inline(always)]
             |vertices, image| {
-                walks.pull(direction, vertices.clone(), image);
                 let mut product = [0.0; LANES];
                 for (vertex, line) in vertices.zip(image) {
                     let (own, parts) =
-                        (direction[vertex].0, parts::<f32>(walks.shares.divisors[vertex]));
+                        (direction[vertex].0, parts::<f32>(walks.shares.divisor(vertex)));
                     let part = parts.recip();
                     line.0 = subtract(own, each(line.0, |pulled| pulled * part));
                     product = add(product, inner_term(own, line.0, parts.into()));
@@ -107,7 +119,7 @@ impl Conjugate {
             |vertices, residual| {
                 let (mut squares, mut sizes) = ([0.0; LANES], [0.0; LANES]);
                 for (vertex, line) in vertices.zip(residual) {
-                    let parts = parts::<f32>(walks.shares.divisors[vertex]);
+                    let parts = parts::<f32>(walks.shares.divisor(vertex));
                     line.0 = subtract(line.0, multiply(self.image[vertex].0, length));
                     squares = add(squares, inner_term(line.0, line.0, parts.into()));
                     sizes = add(sizes, each(line.0, |part| part.abs() * parts));
@@ -118,11 +130,22 @@ impl Conjugate {
     }
 
     /// Goes `length` along the direction, and turns to the residual plus `kept` times the direction.
-    fn advance(&mut self, residual: &[Line<f32>], length: [f32; LANES], kept: [f32; LANES]) {
-        let lines = (&mut self.correction, &mut self.direction, residual).into_par_iter();
-        lines.with_min_len(LEAST_PART).for_each(|(correction, direction, residual)| {
-            correction.0 = add(correction.0, multiply(direction.0, length));
-            direction.0 = add(residual.0, multiply(direction.0, kept));
+    fn advance(
+        &mut self,
+        walks: &Walks,
+        residual: &[Line<f32>],
+        length: [f32; LANES],
+        kept: [f32; LANES],
+    ) {
+        let parts = self.correction.par_chunks_mut(PART).zip(self.direction.par_chunks_mut(PART));
+        parts.enumerate().for_each(|(part, (corrections, directions))| {
+            let first = part * PART;
+            for vertex in walks.reached.runs(first..first + directions.len()).flatten() {
+                let (correction, direction) =
+                    (&mut corrections[vertex - first], &mut directions[vertex - first]);
+                correction.0 = add(correction.0, multiply(direction.0, length));
+                direction.0 = add(residual[vertex].0, multiply(direction.0, kept));
+            }
         });
     }
 }

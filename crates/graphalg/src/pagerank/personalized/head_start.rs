@@ -7,8 +7,9 @@
 use ptx_launch::Real;
 
 use super::conjugate::Conjugate;
-use super::lines::{Line, Walks, add, each, halves, joined, subtract, zero_lines};
+use super::lines::{Line, add, each, halves, joined, subtract, zero_lines};
 use super::ranking::{Constant, Ranking};
+use super::walks::Walks;
 use super::{LANES, greatest};
 use crate::error::Result;
 use crate::pagerank::cpu::parts;
@@ -52,10 +53,18 @@ impl HeadStart {
         Ok(Self { method, change: zero_lines(count)? })
     }
 
+    pub fn clear(&mut self, walks: &Walks) {
+        walks.clear(&mut self.change);
+        match &mut self.method {
+            Method::Power(correction) => correction.clear(walks),
+            Method::Conjugate(method) => method.clear(walks),
+        }
+    }
+
     /// Brings `ranks` to about one iteration short of the tolerance. Gives the iterations taken.
     pub fn run<T: Real>(
         &mut self,
-        walks: &Walks,
+        walks: &mut Walks,
         ranks: &mut Ranking<T>,
         goal: &Goal,
     ) -> Result<usize> {
@@ -108,7 +117,7 @@ impl HeadStart {
 /// the iterations taken.
 fn power_iteration<'c>(
     correction: &'c mut Ranking<f32>,
-    walks: &Walks,
+    walks: &mut Walks,
     change: &[Line<f32>],
     goal: &Goal,
 ) -> Result<(&'c [Line<f32>], usize)> {
@@ -135,7 +144,7 @@ fn apply<T: Real>(walks: &Walks, correction: &[Line<f32>], ranks: &mut Ranking<T
         for (vertex, line) in vertices.zip(lines) {
             let corrected = add(line.0, each(correction[vertex].0, |part| T::of(part.into())));
             line.0 = each(corrected, |part| if part > T::zero() { part } else { T::zero() });
-            let divisor = walks.shares.divisors[vertex];
+            let divisor = walks.shares.divisor(vertex);
             let rank = each(line.0, |part| part.widen() * parts::<f64>(divisor));
             total = add(total, rank);
             if divisor == 0 {

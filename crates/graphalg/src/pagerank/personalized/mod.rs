@@ -10,7 +10,9 @@ mod head_start;
 mod kernels;
 mod lines;
 mod ranking;
+mod reached;
 mod solver;
+mod walks;
 
 use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
 use rayon::prelude::*;

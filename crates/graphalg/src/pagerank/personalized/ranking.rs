@@ -5,7 +5,8 @@ use std::ops::Range;
 use ptx_launch::Real;
 
 use super::LANES;
-use super::lines::{Line, Walks, add, clear, each, halves, joined, subtract, zero_lines};
+use super::lines::{Line, add, each, halves, joined, subtract, zero_lines};
+use super::walks::Walks;
 use crate::error::Result;
 use crate::pagerank::cpu::parts;
 
@@ -36,20 +37,20 @@ impl<T: Real> Ranking<T> {
     /// Gives each lane's source this much more rank.
     pub fn add_at_sources(&mut self, walks: &Walks, ranks: [f64; LANES]) {
         for (lane, source) in walks.sources.into_iter().enumerate() {
-            let divisor = walks.shares.divisors[source];
+            let divisor = walks.shares.divisor(source);
             self.sent[source].0[lane] += T::of(ranks[lane]) / parts(divisor);
             self.dangling[lane] += if divisor == 0 { ranks[lane] } else { 0.0 };
         }
     }
 
-    /// Puts all the rank at the sources.
-    pub fn start(&mut self, walks: &Walks) {
-        clear(&mut self.sent);
+    pub fn clear(&mut self, walks: &Walks) {
+        walks.clear(&mut self.sent);
+        walks.clear(&mut self.before);
         self.dangling = [0.0; LANES];
-        self.add_at_sources(walks, [1.0; LANES]);
     }
 
-    pub fn step(&mut self, walks: &Walks, constant: Constant<T>) {
+    pub fn step(&mut self, walks: &mut Walks, constant: Constant<T>) {
+        walks.spread();
         std::mem::swap(&mut self.sent, &mut self.before);
         let (restart, added) = match constant {
             Constant::Restart => (1.0 - walks.damping, &[][..]),
@@ -57,13 +58,11 @@ impl<T: Real> Ranking<T> {
         };
         let teleporting = each(self.dangling, |rank| T::of(restart + walks.damping * rank));
         let step = Step { walks, old: &self.before, added, teleporting };
-        [self.residuals, self.dangling] = halves(walks.in_batches(
+        [self.residuals, self.dangling] = halves(walks.pull(
+            step.old,
             &mut self.sent,
             #[inline(always)]
-            |vertices, new| {
-                walks.pull(step.old, vertices.clone(), new);
-                step.finish(vertices, new)
-            },
+            |vertices, new| step.finish(vertices, new),
         ));
     }
 }
@@ -87,7 +86,7 @@ impl<T: Real> Step<'_, T> {
         }
         let (mut changes, mut dangling) = ([T::zero(); LANES], [0.0; LANES]);
         for (vertex, line) in vertices.zip(new) {
-            let divisor = self.walks.shares.divisors[vertex];
+            let divisor = self.walks.shares.divisor(vertex);
             let parts = parts::<T>(divisor);
             let part = parts.recip();
             let mut sent = each(line.0, |rank| rank * part);

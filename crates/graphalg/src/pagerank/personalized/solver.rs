@@ -87,7 +87,7 @@ impl<'a, T: Real> Solver<'a, T> {
         let is_small = self.problem.graph.vertex_count() <= SMALL_GRAPH;
         let at_once = if is_small { rayon::current_num_threads() } else { 1 };
         let mut batches = (0..at_once.min(all.len().div_ceil(LANES)))
-            .map(|_| cpu::Batch::new(&self.problem, options))
+            .map(|_| cpu::Batch::new(&self.problem, options, self.tolerance))
             .collect::<Result<Vec<_>>>()?;
         let mut found = Vec::new();
         for round in all.chunks(at_once * LANES) {
