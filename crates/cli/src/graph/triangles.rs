@@ -11,6 +11,9 @@ use crate::table::{Cell, write_table};
 pub struct Triangles {
     #[command(flatten)]
     input: Input,
+    /// Give only the number of triangles in the graph, which is faster
+    #[arg(long)]
+    total: bool,
 }
 
 impl Triangles {
@@ -18,18 +21,25 @@ impl Triangles {
         let (results, mut session, file) = self.input.start(common)?;
         let triangles = graphalg::Triangles::default()
             .with(session.progress(), graphalg::Triangles::on_progress);
-        let found = session.compute(|device| triangles.run(device, &file.graph))?;
-        let rows = (0..).zip(found.per_vertex).zip(found.clustering).map(
-            |((vertex, count), clustering)| {
-                [
-                    Cell::Text(file.ids.get(vertex)),
-                    Cell::Number(count as f64),
-                    Cell::Number(clustering),
-                ]
-            },
-        );
-        write_table(&results, &["vertex", "triangles", "clustering"], rows)?;
-        session.record("triangles", found.total);
-        session.finish(format_args!("found {} triangles", found.total))
+        let total = if self.total {
+            let total = session.compute(|device| triangles.total(device, &file.graph))?;
+            write_table(&results, &["triangles"], [[Cell::Number(total as f64)]].into_iter())?;
+            total
+        } else {
+            let found = session.compute(|device| triangles.run(device, &file.graph))?;
+            let rows = (0..).zip(found.per_vertex).zip(found.clustering).map(
+                |((vertex, count), clustering)| {
+                    [
+                        Cell::Text(file.ids.get(vertex)),
+                        Cell::Number(count as f64),
+                        Cell::Number(clustering),
+                    ]
+                },
+            );
+            write_table(&results, &["vertex", "triangles", "clustering"], rows)?;
+            found.total
+        };
+        session.record("triangles", total);
+        session.finish(format_args!("found {total} triangles"))
     }
 }

@@ -111,6 +111,7 @@ fn the_other_jobs_write_ids_and_their_own_keys() {
             run("triangles").starts_with("vertex,triangles,clustering\nzoe,1,0.5\n")
                 && folder.json("r.json")["triangles"] == 1
         );
+        assert_eq!(run("triangles --total"), "triangles\n1\n");
         assert_eq!(run("components"), "vertex,component\nzoe,zoe\nal,zoe\nbo,zoe\ncy,cy\ndi,cy\n");
         assert_eq!(
             run("communities --iterations 1"),

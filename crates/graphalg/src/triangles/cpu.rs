@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicUsize;
 use rayon::prelude::*;
 
 use super::oriented::Oriented;
-use super::{TriangleCounts, clustering};
+use super::{Report, TriangleCounts, clustering};
 use crate::Graph;
 use crate::batches::claim;
 use crate::error::Result;
@@ -65,15 +65,15 @@ fn close<const WEIGHTED: bool>(up: &Csr, down: &Csr, middle: usize, cells: &mut 
     toggle_marks(cells);
 }
 
-/// Calls `report` with the stages done and the stages in all.
-pub(super) fn count(
-    graph: &Graph,
-    report: impl Fn(usize, usize) -> Result<()>,
-) -> Result<TriangleCounts> {
+pub(super) fn total(graph: &Graph, report: &Report) -> Result<u64> {
+    Ok(tally(graph.derived()?, false, report)?.iter().sum::<u64>() / 3)
+}
+
+pub(super) fn count(graph: &Graph, report: &Report) -> Result<TriangleCounts> {
     let (oriented, passes) = (graph.derived::<Oriented>()?, 1 + usize::from(graph.is_directed()));
     let pass = |weighted: bool| -> Result<Vec<u64>> {
         let report = |done, stages| report(usize::from(weighted) * stages + done, passes * stages);
-        Ok(oriented.numbers.restore(&tally(oriented, weighted, report)?))
+        Ok(oriented.numbers.restore(&tally(oriented, weighted, &report)?))
     };
     let per_vertex = pass(false)?;
     let directed_arcs = graph.is_directed().then(|| pass(true)).transpose()?;
@@ -86,11 +86,7 @@ pub(super) fn count(
 }
 
 /// Each corner's credits: for each triangle 1, or with `weighted` the arcs along the opposite side.
-fn tally(
-    oriented: &Oriented,
-    weighted: bool,
-    report: impl Fn(usize, usize) -> Result<()>,
-) -> Result<Vec<u64>> {
+fn tally(oriented: &Oriented, weighted: bool, report: &Report) -> Result<Vec<u64>> {
     let (up, down) = (&oriented.rows, oriented.downward_rows());
     let stages = down.balanced_ranges(STAGES);
     // A small graph has few stages, and is not worth a set of cells for every thread.

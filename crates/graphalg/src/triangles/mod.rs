@@ -1,13 +1,14 @@
 //! Triangle counting on a graph oriented by degree (Schank and Wagner, 2005).
 //!
 //! Each edge points from its less busy end to its busier one. A triangle is then found once, and
-//! no row is longer than √(2m).
+//! no row is longer than √(2m). Where rows are short already, the CPU takes them as they are.
 
 mod count;
 mod cpu;
 mod gpu;
 mod gpu_oriented;
 mod oriented;
+mod unordered;
 
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, KernelInfo, Observer};
@@ -57,6 +58,11 @@ impl TriangleCounts {
     }
 }
 
+/// Is told the stages done and the stages in all, and may cancel.
+type Report<'a> = dyn Fn(usize, usize) -> Result<()> + 'a;
+/// A way to count on the CPU.
+type Method<R> = fn(&Graph, &Report) -> Result<R>;
+
 fn clustering(arcs: u64, degree: usize) -> f64 {
     if degree < 2 { 0.0 } else { arcs as f64 / (degree as f64 * (degree - 1) as f64) }
 }
@@ -88,15 +94,41 @@ impl Triangles {
 
     /// Counts.
     pub fn run(&self, device: &Device, graph: &Graph) -> Result<TriangleCounts> {
+        self.dispatch(device, graph, |counts| counts, [unordered::count, cpu::count])
+    }
+
+    /// Gives only the [total](TriangleCounts::total), which on the CPU takes less time and memory.
+    ///
+    /// ```
+    /// use graphalg::{Device, Graph, Triangles};
+    ///
+    /// let graph = Graph::from_edges(&[(0, 1), (1, 2), (2, 0), (2, 3), (3, 0)])?;
+    /// assert_eq!(Triangles::default().total(&Device::auto(), &graph)?, 2);
+    /// # Ok::<(), graphalg::Error>(())
+    /// ```
+    pub fn total(&self, device: &Device, graph: &Graph) -> Result<u64> {
+        self.dispatch(device, graph, |counts| counts.total, [unordered::total, cpu::total])
+    }
+
+    fn dispatch<R: Send>(
+        &self,
+        device: &Device,
+        graph: &Graph,
+        from_gpu: fn(TriangleCounts) -> R,
+        [unordered, ordered]: [Method<R>; 2],
+    ) -> Result<R> {
         let report = |done, stages| proceed(self.observer.report(done, Some(stages), None));
         faster(device, &estimate(device, graph)).dispatch(
             |gpu| {
                 report(0, 1)?;
                 let counts = gpu::count(gpu, graph)?;
-                report(1, 1).map(|()| counts)
+                report(1, 1).map(|()| from_gpu(counts))
             },
-            // From inside the pool, sharing a stage costs no sleeping and waking.
-            || rayon::scope(|_| cpu::count(graph, report)),
+            || {
+                let count = if unordered::suits(graph) { unordered } else { ordered };
+                // From inside the pool, sharing a stage costs no sleeping and waking.
+                rayon::scope(|_| count(graph, &report))
+            },
         )
     }
 

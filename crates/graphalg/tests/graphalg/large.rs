@@ -1,6 +1,9 @@
 //! The CPU's short cuts, which only graphs of some size take.
 
-use graphalg::{Bfs, Components, Device, Graph, PageRank, ShortestPaths, Triangles, generate};
+use graphalg::{
+    Bfs, Components, Device, Eigenvector, Graph, Hits, PageRank, PersonalizedPageRank,
+    ShortestPaths, Triangles, generate,
+};
 use rayon::ThreadPoolBuilder;
 use testkit::scattered;
 
@@ -69,7 +72,7 @@ fn searches_components_and_triangles_hold_on_any_number_of_threads() {
 }
 
 #[test]
-fn pagerank_holds_with_more_vertices_than_hubs() {
+fn pagerank_holds_in_a_large_graphs_own_rows() {
     let edges = generate::kronecker(18, 4, 1).unwrap();
     for undirected in [true, false] {
         let graph = &Graph::builder().undirected(undirected).edges(&edges).unwrap();
@@ -80,4 +83,55 @@ fn pagerank_holds_with_more_vertices_than_hubs() {
             [1, 5].map(|threads| on_threads(threads, || job.run_in::<f32>(cpu, graph).unwrap()));
         assert!(alone.scores == together.scores);
     }
+}
+
+/// Large and skewed enough for a long run of pulls to renumber it.
+fn skewed(undirected: bool) -> Graph {
+    let edges = generate::kronecker(17, 2, 1).unwrap();
+    let weights = generate::weights(edges.len(), 1).unwrap();
+    let builder = Graph::builder().vertices(1 << 17).undirected(undirected);
+    builder.weighted_edges(&edges, &weights).unwrap()
+}
+
+#[test]
+fn pagerank_holds_on_a_renumbered_graph() {
+    for (undirected, weighted) in [(true, false), (false, false), (false, true)] {
+        let (graph, cpu) = (&skewed(undirected), &Device::cpu());
+        let seeds = [(busiest(graph), 1.0), (3, 2.0), (100_000, 1.0)];
+        let job = PageRank::default().weighted(weighted).personalize(seeds);
+        // A clone has kept no layout, so each number of threads makes its own.
+        let [alone, together] =
+            [1, 5].map(|threads| on_threads(threads, || job.run(cpu, &graph.clone()).unwrap()));
+        assert!(alone == together && alone.stop.is_converged());
+        job.verify(graph, &alone).unwrap();
+
+        let sources = [busiest(graph), graph.neighbours(busiest(graph))[0], 3];
+        let batch = PersonalizedPageRank::from_sources(sources).weighted(weighted).tolerance(1e-7);
+        let found = batch.run(cpu, graph).unwrap();
+        assert!(found.iter().all(|ranks| ranks.stop.is_converged()));
+        batch.verify(graph, &found).unwrap();
+    }
+}
+
+#[test]
+fn spectral_scores_hold_on_a_renumbered_graph() {
+    for (undirected, weighted) in [(true, true), (false, false), (false, true)] {
+        let (graph, cpu) = (&skewed(undirected), &Device::cpu());
+        let hits = Hits::default().weighted(weighted).tolerance(1e-6);
+        hits.verify(graph, &hits.run(cpu, graph).unwrap()).unwrap();
+        let eigenvector = Eigenvector::default().weighted(weighted).tolerance(1e-6);
+        eigenvector.verify(graph, &eigenvector.run(cpu, graph).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn triangles_of_a_mesh_hold_in_many_stages() {
+    let (side, cpu, job) = (600, &Device::cpu(), Triangles::default());
+    let mut edges = generate::grid(side, side).unwrap();
+    let corners = (0..side * (side - 1)).filter(|corner| corner % side < side - 1);
+    edges.extend(corners.flat_map(|corner| [(corner, corner + side + 1), (corner, corner)]));
+    let graph = &Graph::builder().undirected(true).edges(&edges).unwrap();
+    let found = on_threads(3, || job.run(cpu, graph).unwrap());
+    job.verify(graph, &found).unwrap();
+    assert_eq!([found.total, job.total(cpu, graph).unwrap()], [2 * 599 * 599; 2]);
 }

@@ -125,6 +125,7 @@ fn triangles(device: &Device) {
     for graph in graphs() {
         let found = Triangles::default().run(device, &graph).unwrap();
         Triangles::default().verify(&graph, &found).unwrap();
+        assert_eq!(Triangles::default().total(device, &graph), Ok(found.total));
         let has_arc = |from: usize, to: usize| {
             graph.neighbours(from as u32).binary_search(&(to as u32)).is_ok()
         };

@@ -77,9 +77,9 @@ pub fn triangles(input: &Input) -> Result<()> {
         graph(input)?,
         |graph, _| {
             let unordered = graph.clone();
-            timed(|| Triangles::default().run(&Device::cpu(), &unordered))
+            timed(|| Triangles::default().total(&Device::cpu(), &unordered))
         },
-        |found| vec![found.total as f64],
+        |&total| vec![total as f64],
     )
 }
 
