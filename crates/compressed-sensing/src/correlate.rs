@@ -2,8 +2,8 @@
 
 use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::faster;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, Real, parameters};
-use rayon::prelude::*;
 
 use crate::error::{Result, check_len, length};
 use crate::operator::one_pass;

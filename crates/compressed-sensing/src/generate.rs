@@ -6,11 +6,11 @@ mod scan;
 use std::f64::consts::PI;
 
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::*;
 use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 pub use scan::ScanProblem;
 

@@ -1,7 +1,7 @@
 //! Vector operations on the CPU. Sums are blocked, and do not depend on the number of threads.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory};

@@ -1,10 +1,10 @@
 //! Seeded graphs for tests and benchmarks. A seed gives the same edges on any number of threads,
 //! but perhaps not in another release: store the graph, not its seed.
 
+use ptx_launch::unstable::parallel::*;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use crate::Error;
 use crate::error::{Result, check_limit};

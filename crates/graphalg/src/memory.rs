@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::prefer_huge_pages;
-use rayon::prelude::*;
 
 use crate::Error;
 use crate::error::Result;

@@ -1,6 +1,7 @@
 //! The threads of a job that takes about one pass over a graph. A small graph stays on the caller's.
 
 use crate::graph::Csr;
+use ptx_launch::unstable::parallel::in_pool;
 
 /// A graph with fewer vertices and arcs is small. Waking the pool adds 0.13 ms to a first call,
 /// which is about what a second thread saves a search at this size.
@@ -23,7 +24,7 @@ impl Threads {
         if is_small(csr) {
             job(Self::ONE)
         } else {
-            rayon::scope(|_| job(Self(rayon::current_num_threads())))
+            in_pool(|| job(Self(rayon::current_num_threads())))
         }
     }
 

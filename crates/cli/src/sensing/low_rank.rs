@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use compressed_sensing::{LowRank, check_memory};
 use formats::Array;
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::archive::write_archive;
 use super::bytes_of;

@@ -1,7 +1,7 @@
 //! Completion's steps on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::motion::Motion;
 use super::observed::Observed;

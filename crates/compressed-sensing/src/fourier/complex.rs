@@ -5,8 +5,8 @@ use std::ops::{Add, Mul, Sub};
 
 use num_complex::Complex64;
 use ptx_launch::ptx::{Emitter, Val};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Gpu, Params, Real, parameters};
-use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::vector::LEAST_TASK;

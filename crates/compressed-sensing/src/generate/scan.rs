@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use num_complex::Complex64;
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::*;
 use rand::RngExt;
 use rand_distr::Exp1;
-use rayon::prelude::*;
 
 use super::{Stream, generator};
 use crate::complex::Complex;

@@ -1,7 +1,7 @@
 //! Splits a three-dimensional scan into slices.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Scan;
 use super::scan::check_samples;

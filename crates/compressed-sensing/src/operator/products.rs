@@ -1,8 +1,8 @@
 //! Products of any operator with many vectors, by the fastest route that its structure allows.
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, download_with, faster, load_together, upload_with};
 use ptx_launch::{Device, Real};
-use rayon::prelude::*;
 
 use super::{Operator, Structure};
 use crate::error::{Result, check_finite, check_len, check_shape, ensure};

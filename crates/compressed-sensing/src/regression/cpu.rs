@@ -1,6 +1,6 @@
 //! Regression on the CPU: working sets, on the design's rows or on its columns' products.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::folds::{Fold, Moments, Rows};
 use super::problem::Problem;

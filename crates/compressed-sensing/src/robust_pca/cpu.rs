@@ -1,7 +1,7 @@
 //! Robust PCA's steps on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Pass, Scaled, Steps};
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! A batch's vectors on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::best::Best;
 use super::measurements::restore_length;

@@ -3,8 +3,8 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::faster;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Device, Grid, Kernel, Params, Real, parameters};
-use rayon::prelude::*;
 
 use super::check_threshold;
 use super::modulus::{emit_hard_pair, emit_soft_pair, hard_pair, soft_pair};

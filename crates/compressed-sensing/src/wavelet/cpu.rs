@@ -1,7 +1,7 @@
 //! Wavelets on the CPU. Along either axis, a run of outputs is a weighted sum of runs of inputs.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::filter::LONGEST;
 use super::{Line, Wavelets};

@@ -6,7 +6,7 @@ mod avx2;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::limits::zeros;
 

@@ -1,7 +1,7 @@
 //! Turns ids into vertices. Nothing is hashed until an id is not a 32-bit number.
 
+use ptx_launch::unstable::parallel::*;
 use pulp::Arch;
-use rayon::prelude::*;
 
 use super::ids::{Ids, plain_number};
 use super::names::{Interner, Names};

@@ -3,7 +3,7 @@
 //! An atomic subtraction costs several plain ones, so threads share the targets, not the frontier.
 //! Rows are sorted, and each thread finds its own part of a row by bisection.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::graph::Csr;
 use crate::memory::{prefetch, zeros};

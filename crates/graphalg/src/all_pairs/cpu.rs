@@ -4,9 +4,9 @@ use std::array;
 use std::marker::PhantomData;
 
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::*;
 use pulp::bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 use pulp::{Arch, Simd, WithSimd};
-use rayon::prelude::*;
 
 use super::{Rounds, reserve_matrix};
 use crate::Graph;

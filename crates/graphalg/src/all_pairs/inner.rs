@@ -1,9 +1,9 @@
 //! The named kernel `fw_inner`: one unblocked step of Floyd-Warshall.
 
 use ptx_launch::ptx::{Block, Emitter};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use crate::Error;
 use crate::error::{Result, check_values, ensure};

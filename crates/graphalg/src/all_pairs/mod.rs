@@ -11,6 +11,7 @@ mod kernels;
 mod path;
 mod repeated;
 
+use ptx_launch::unstable::parallel::in_pool;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, KernelInfo, Observer, Real};
 
@@ -135,7 +136,7 @@ impl AllPairs {
             || match cpu_searches {
                 true => repeated::solve(None, graph, &report),
                 // From inside the pool, sharing a round costs no sleeping and waking.
-                false => rayon::scope(|_| self.solve(cpu::Matrix::new(graph)?, graph)),
+                false => in_pool(|| self.solve(cpu::Matrix::new(graph)?, graph)),
             },
         )?;
         Ok(Distances { count, values })

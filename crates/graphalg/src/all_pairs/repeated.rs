@@ -1,7 +1,7 @@
 //! All pairs as one single-source search for each vertex.
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Gpu, Real};
-use rayon::prelude::*;
 
 use super::reserve_matrix;
 use crate::error::Result;

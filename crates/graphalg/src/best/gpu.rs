@@ -1,8 +1,8 @@
 //! A warp shortlists the best of a tile of cells, and the host merges a run's shortlists.
 
 use ptx_launch::ptx::{Emitter, Val, Var, WARP};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Error, Gpu, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use super::{Best, Scored};
 use crate::NONE;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Work;
 use super::ball::Ball;
@@ -142,7 +142,7 @@ impl<'a> Crew<'a> {
     fn run<R: Send>(&self, workers: usize, work: impl Fn() -> Result<R> + Sync) -> Result<Vec<R>> {
         let worker = |_| work().inspect_err(|_| self.has_failed.store(true, Relaxed));
         // From inside the pool, sharing a level costs no sleeping and waking.
-        rayon::scope(|_| (0..workers).into_par_iter().with_max_len(1).map(worker).collect())
+        in_pool(|| (0..workers).into_par_iter().with_max_len(1).map(worker).collect())
     }
 
     /// The sources that this worker wins, `len` at a time, until any worker fails.

@@ -1,8 +1,8 @@
 //! Which vertices the searches start from, and how their totals stand for those of all vertices.
 
+use ptx_launch::unstable::parallel::*;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::{Betweenness, Brokerage};
 use crate::Graph;

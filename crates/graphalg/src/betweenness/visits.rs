@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::hint::black_box;
 
+use ptx_launch::unstable::parallel::*;
 use pulp::Arch;
-use rayon::prelude::*;
 
 use crate::graph::Csr;
 use crate::memory::{prefetch, zeros};

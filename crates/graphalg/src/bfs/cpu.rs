@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use ptx_launch::Observer;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{ALPHA, BETA, Bfs, BfsTree};
 use crate::advance::levels::cpu::{self as levels, Frontier, LONG_ROW, Rule};

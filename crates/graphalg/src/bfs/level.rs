@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::faster;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Device, Gpu, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use crate::advance::{Row, fold_rows, one_step};
 use crate::error::{Result, ensure};

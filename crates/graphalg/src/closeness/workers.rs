@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use ptx_launch::Observer;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::batches::claim;
 use crate::error::Result;

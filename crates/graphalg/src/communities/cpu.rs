@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Rounds;
 use super::colours::Colours;

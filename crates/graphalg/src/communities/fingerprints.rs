@@ -3,7 +3,7 @@
 //! Label propagation is a game of chance: who votes first, and whose label wins a tie. Drawing those
 //! lots by fingerprint gives a graph the same luck however its vertices are numbered.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::graph::Csr;
 use crate::memory::collected;

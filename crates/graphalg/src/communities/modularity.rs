@@ -1,7 +1,7 @@
 //! How well labels divide a graph (Newman and Girvan, 2004).
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Voters;
 use crate::Graph;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::colours::Colours;
 use super::fingerprints::fingerprints;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::SAMPLED;
 use super::flood::flood;

@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::bitmap::{contains, for_each_row, with_arcs};
 use crate::graph::Csr;

@@ -12,9 +12,9 @@ mod flood;
 mod forest;
 mod gpu;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, Observer};
-use rayon::prelude::*;
 
 pub(crate) use gpu::{kernels, link, root};
 

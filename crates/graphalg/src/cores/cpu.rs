@@ -1,6 +1,6 @@
 //! Core numbers on the CPU.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::one_way::OneWay;
 use crate::Graph;

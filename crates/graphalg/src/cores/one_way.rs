@@ -1,7 +1,7 @@
 //! The neighbours that a directed graph's own rows lack. Finding just these is far quicker than
 //! building the undirected graph.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::Graph;
 use crate::error::Result;

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::DegreeSums;
 use crate::Graph;

@@ -4,7 +4,7 @@ mod compressed;
 mod merge;
 mod scatter;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Csr, Graph};
 use crate::Error;

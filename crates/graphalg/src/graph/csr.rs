@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ptx_launch::Resident;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::memory::{collected, prefetch, zeros};
 

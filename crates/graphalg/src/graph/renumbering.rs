@@ -1,6 +1,6 @@
 //! New numbers for a graph's vertices, in order of degree, and its rows under those numbers.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Csr, counts_to_starts};
 use crate::memory::{collected, zeros};

@@ -1,6 +1,6 @@
 //! The least and the greatest of a graph's weights.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Derived, Graph};
 use crate::Error;

@@ -1,7 +1,7 @@
 //! The finest level: the graph's edges from both ends, with weights in fixed point.
 
 use ptx_launch::Resident;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::level::Level;
 use crate::Graph;

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, bytes_to_upload, faster};
 use ptx_launch::{Device, Stop};
-use rayon::prelude::*;
 
 use super::cpu::Cpu;
 use super::finest::Finest;
@@ -94,7 +94,7 @@ impl Search<'_> {
             starts.into_par_iter().map(pass).collect()
         };
         // From inside the pool, sharing a turn costs no sleeping and waking.
-        rayon::scope(|_| self.best(passes))
+        in_pool(|| self.best(passes))
     }
 
     fn on_gpu(&self, steps: OnGpu<'_>) -> Result<Found<Vec<u32>>> {

@@ -16,14 +16,13 @@ use std::ops::ControlFlow;
 
 use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
 use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
-use rayon::prelude::*;
 
 pub use personalized::{PersonalizedPageRank, Recommendations};
 pub(crate) use shares::check_weights;
 pub use step::{pagerank_step, pagerank_step_ptx};
 
 use crate::Graph;
-use crate::advance::pull::in_pool;
+use crate::advance::pull::in_pool_if_large;
 use crate::error::{Result, ensure};
 use crate::progress::{proceed, progress_option};
 
@@ -185,7 +184,7 @@ impl PageRank {
                 let ending = self.iterate(&mut steps, 0, tolerance, report)?;
                 Ok(self.ranks(steps.scores()?, ending, tolerance))
             },
-            || in_pool(graph, on_cpu),
+            || in_pool_if_large(graph, on_cpu),
         )
     }
 
@@ -227,7 +226,7 @@ impl PageRank {
             format_args!("the seeds' weights add up to {total}"),
         )?;
         let mut seeds = seeds.clone();
-        seeds.par_sort_by_key(|seed| seed.0);
+        seeds.sort_by_key(|seed| seed.0);
         let merged =
             |alike: &[(u32, f64)]| (alike[0].0, alike.iter().map(|seed| seed.1 / total).sum());
         Ok(seeds.chunk_by(|a, b| a.0 == b.0).map(merged).collect())

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::once;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::advance::pull::{Adjacency, Layout, Matrix, Weigher, Workload};
 use crate::error::Result;

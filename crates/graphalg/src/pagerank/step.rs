@@ -1,9 +1,9 @@
 //! The named kernel `pagerank_step`: one plain iteration.
 
 use ptx_launch::ptx::Emitter;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster, load_together};
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use super::check_damping;
 use crate::Graph;

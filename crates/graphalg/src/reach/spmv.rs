@@ -2,8 +2,8 @@
 
 use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::faster;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use crate::Graph;
 use crate::advance::{Row, fold_rows, one_step};

@@ -1,7 +1,7 @@
 //! What is known of a graph's weights, and the bucket widths that suit them.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::Graph;
 use crate::error::{Result, ensure};

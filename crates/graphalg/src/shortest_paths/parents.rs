@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::graph::Csr;
 use crate::{Graph, NONE};

@@ -4,8 +4,8 @@
 //! device, and the distances beyond it are tentative. So all beyond the target itself are forgotten.
 
 use ptx_launch::ptx::{Emitter, Val, WARP};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Buffer, KernelInfo, Params, Real, parameters};
-use rayon::prelude::*;
 
 use super::Found;
 use super::kernels::{LIMIT, NearFar, open_first_band};

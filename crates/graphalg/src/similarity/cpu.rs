@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::worth::Scoring;
 use crate::best::{Best, Scored};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Measure;
 use crate::Graph;

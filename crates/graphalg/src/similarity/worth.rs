@@ -1,6 +1,6 @@
 //! What a common neighbour is worth, as a whole number: sums of those are the same in any order.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Measure;
 use crate::Graph;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::listing::{Link, edges_around, first_edges, joining_edges};
 use super::order::{Order, Place};

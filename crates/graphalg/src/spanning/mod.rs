@@ -12,9 +12,9 @@ mod listing;
 mod order;
 mod verify;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, Observer};
-use rayon::prelude::*;
 
 pub(crate) use kernels::kernels;
 use listing::row_of;

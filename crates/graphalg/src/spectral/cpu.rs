@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::power::{Change, Iterate, Problem, Update, unit};
 use crate::Graph;

@@ -6,7 +6,7 @@ use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
 use ptx_launch::{Device, Stop};
 
 use super::{cpu, gpu};
-use crate::advance::pull::in_pool;
+use crate::advance::pull::in_pool_if_large;
 use crate::error::{Result, ensure};
 use crate::memory::check_room;
 use crate::{Graph, Ranks};
@@ -133,7 +133,11 @@ impl Power {
         let problem = Problem { graph, unit, update, start, has_hubs, likely_iterations };
         faster(device, &estimate(device, &problem)).dispatch(
             |gpu| self.iterate(gpu::Iteration::new(gpu, &problem)?, measure, watch),
-            || in_pool(graph, || self.iterate(cpu::Iteration::new(&problem)?, measure, watch)),
+            || {
+                in_pool_if_large(graph, || {
+                    self.iterate(cpu::Iteration::new(&problem)?, measure, watch)
+                })
+            },
         )
     }
 

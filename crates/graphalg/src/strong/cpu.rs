@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Report, Tarjan};
 use crate::NONE;

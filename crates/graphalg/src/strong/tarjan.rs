@@ -1,6 +1,6 @@
 //! Strong components on one thread, by Tarjan's algorithm (1972) without recursion.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::NONE;
 use crate::graph::Csr;

@@ -1,9 +1,9 @@
 //! The named kernel `triangle_count`: counts each triangle at its lowest vertex.
 
 use ptx_launch::ptx::{Emitter, Val};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Buffer, Device, Grid, Kernel, KernelInfo, Params, parameters};
-use rayon::prelude::*;
 
 use super::steps_per_edge;
 use crate::advance::{Row, fold_rows};

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::oriented::Oriented;
 use super::{Report, TriangleCounts, clustering};

@@ -10,9 +10,9 @@ mod gpu_oriented;
 mod oriented;
 mod unordered;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, KernelInfo, Observer};
-use rayon::prelude::*;
 
 pub use count::{triangle_count, triangle_count_ptx};
 
@@ -127,7 +127,7 @@ impl Triangles {
             || {
                 let count = if unordered::suits(graph) { unordered } else { ordered };
                 // From inside the pool, sharing a stage costs no sleeping and waking.
-                rayon::scope(|_| count(graph, &report))
+                in_pool(|| count(graph, &report))
             },
         )
     }

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::error::Result;
 use crate::graph::{Csr, Derived, Renumbering, kept};

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Report, TriangleCounts, clustering};
 use crate::Graph;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::systems::{Context, LANES, Systems, Totals};
 use super::{Beliefs, Figure, Pass, Prior, QUAD, Steps, TINY, width_of, with_squares};

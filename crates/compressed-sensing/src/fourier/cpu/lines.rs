@@ -1,7 +1,7 @@
 //! Hands the lines along one axis of an array to code that needs each in one piece.
 
 use bytemuck::Pod;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::transpose::{Rectangle, transpose};
 use crate::memory::{at_once, bytes_of};

@@ -1,7 +1,7 @@
 //! The inner products of a working set's columns, each multiplied by its scale.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::linalg::View;
 use crate::memory::bytes_of;

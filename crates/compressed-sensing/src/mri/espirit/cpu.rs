@@ -1,7 +1,7 @@
 //! The pixels' eigenvectors on the CPU: a row for each task, and a pixel for each SIMD lane.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::polynomial::{Polynomial, TERMS, terms};
 use super::{DAMPED_SHARE, Pixels, STEPS};

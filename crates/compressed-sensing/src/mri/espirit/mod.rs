@@ -21,9 +21,9 @@ mod region;
 
 use std::ops::ControlFlow;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, Observer, Progress, Real};
-use rayon::prelude::*;
 
 pub(crate) use kernels::kernels;
 

@@ -6,7 +6,7 @@ use std::array;
 
 use num_complex::Complex64;
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::calibration::{Calibration, WIDEST_PATCH};
 use super::hermitian::Matrix;

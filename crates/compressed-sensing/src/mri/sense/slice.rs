@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use ptx_launch::Real;
 use ptx_launch::unstable::Estimate;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Prior;
 use crate::Error;

@@ -1,7 +1,7 @@
 //! Convolution by sums, on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::taps::Taps;
 use crate::memory::bytes_of;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Dense, Kept, Order, check_size, check_values};
 use crate::error::Result;

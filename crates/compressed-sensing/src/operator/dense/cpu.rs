@@ -4,7 +4,7 @@
 //! columns, Ax is the first kind and Aᵀy the second; stored by rows, it is the other way round.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Dense;
 use crate::linalg::View;

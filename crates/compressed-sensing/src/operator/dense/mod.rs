@@ -17,8 +17,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use ptx_launch::unstable::bytes_to_upload;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Device, Gpu, KernelInfo, Real, Resident};
-use rayon::prelude::*;
 
 pub use borrowed::DenseView;
 pub(super) use cpu::{combine_lines, correlate_lines};

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{ALIGNMENT, COPY_COLUMNS, Dense, Kept, Order, check_size, check_values, copy_group};
 use crate::Operator;

@@ -1,7 +1,7 @@
 //! Splits complex vectors into two real ones, and joins their products, on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Entries, Parts};
 use crate::error::Result;

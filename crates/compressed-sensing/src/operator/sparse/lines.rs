@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::Error;
 use crate::error::Result;

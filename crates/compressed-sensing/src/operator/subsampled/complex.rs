@@ -3,8 +3,8 @@
 use std::fmt;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Device, Gpu, KernelInfo, Real, Resident};
-use rayon::prelude::*;
 
 use super::{check_positions, gpu, mark_once};
 use crate::complex::Complex;

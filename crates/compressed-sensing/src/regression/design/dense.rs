@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::sums::{FUSED, add_lines, products};
 use super::{Design, Frame, centre, typical_rows};

@@ -4,7 +4,7 @@
 //! a single 0 among n rows keeps the mean within √n standard deviations of 0.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Design, Frame, Packed, centre, typical_rows};
 use crate::operator::Lines;

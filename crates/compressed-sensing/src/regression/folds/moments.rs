@@ -3,7 +3,7 @@
 //! Each row is held out by one fold, so one pass gives the products over every fold's held-out
 //! rows. A fold is fitted to the sum of the others', and tested on its own. No path reads the matrix.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Fold, Holdout, Misfit, Work};
 use crate::error::Result;

@@ -3,7 +3,7 @@
 //! No column is ever centred for it: a residual whose weighted mean is 0 has the same product with
 //! a column whatever that column's mean.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Fold, Misfit, Work};
 use crate::error::Result;

@@ -10,7 +10,7 @@ mod factor;
 mod subproblem;
 
 use ptx_launch::Stop;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 pub(super) use descent::{Descent, Tracker};
 

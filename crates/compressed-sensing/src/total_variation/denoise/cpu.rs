@@ -1,7 +1,7 @@
 //! Denoising on the CPU. Each band of rows is one fused pass, which keeps two rows of x in cache.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::scaling::Scaling;
 use super::{Steps, Sums};

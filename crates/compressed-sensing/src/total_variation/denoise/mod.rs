@@ -12,9 +12,9 @@ mod scaling;
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
 use ptx_launch::{Device, Gpu, Real, Stop};
-use rayon::prelude::*;
 
 pub(super) use kernels::kernels;
 

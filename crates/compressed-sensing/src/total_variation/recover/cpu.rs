@@ -1,7 +1,7 @@
 //! TV recovery on the CPU.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Tuning;
 use super::slack::Slack;

@@ -1,6 +1,6 @@
 //! Levels on the CPU. A narrow frontier stays on one thread, and a wide one is shared by its arcs.
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::bitmap::set_bits;
 use crate::error::Result;

@@ -4,7 +4,7 @@ use std::array;
 use std::ops::Range;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Layout;
 use super::sums::{Summing, sum_stencils};

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::renumbered::{HubArcs, Renumbered};
 use super::schedule::{Turn, schedule};
@@ -126,8 +126,8 @@ fn tasks(rows: &Csr) -> Vec<Range<usize>> {
 
 /// Runs a job of many pulls. From inside the pool, sharing one costs no sleeping and waking; a
 /// small graph leaves the pool asleep.
-pub(crate) fn in_pool<R: Send>(graph: &Graph, job: impl FnOnce() -> R + Send) -> R {
-    if work(&graph.outgoing) < LEAST_SHARED { job() } else { rayon::scope(|_| job()) }
+pub(crate) fn in_pool_if_large<R: Send>(graph: &Graph, job: impl FnOnce() -> R + Send) -> R {
+    if work(&graph.outgoing) < LEAST_SHARED { job() } else { in_pool(job) }
 }
 
 /// A matrix, ready for pulling. A vertex's number in it is its *place*.

@@ -28,7 +28,7 @@ use ptx_launch::KernelInfo;
 pub(crate) use cpu::{BATCH, add, total};
 pub(crate) use gpu::{GpuLayout, Tiers, arranged_on_host};
 pub(crate) use kernel::{Arriving, TieredRows, leave_part, pull, sum_of_parts};
-pub(crate) use layout::{Adjacency, Layout, Matrix, Weigher, Workload, in_pool};
+pub(crate) use layout::{Adjacency, Layout, Matrix, Weigher, Workload, in_pool_if_large};
 pub(crate) use renumbered::HubArcs;
 
 /// The kernel that [`Tiers::new`] launches.

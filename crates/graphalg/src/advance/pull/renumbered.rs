@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Weigher;
 use crate::graph::{Csr, Part, Renumbering, split_mut};

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Duplicates, GraphBuilder, MAX_ARCS, check_weights};
 use crate::Error;

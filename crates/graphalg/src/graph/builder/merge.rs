@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Duplicates;
 use crate::graph::csr::{Csr, Part};

@@ -7,7 +7,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::GraphBuilder;
 use crate::error::Result;

@@ -6,7 +6,7 @@ mod tally;
 
 use std::sync::Mutex;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::level::{Coarse, Level};
 use super::steps::{Aggregate, At, ROUNDS, Steps};

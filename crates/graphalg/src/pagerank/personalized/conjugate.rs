@@ -5,7 +5,7 @@
 
 use std::array;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::head_start::Goal;
 use super::lines::{Line, add, each, halves, joined, multiply, subtract, zero_lines};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::conjugate::is_symmetric;
 use super::head_start::{Goal, HeadStart, MOST_DAMPING};

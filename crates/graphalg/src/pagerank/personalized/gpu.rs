@@ -1,8 +1,8 @@
 //! A batch of sources on a GPU: two launches an iteration.
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{download_range, load_together};
 use ptx_launch::{Buffer, Gpu, Grid, KernelInfo, Real};
-use rayon::prelude::*;
 
 use super::kernels::{AddUp, Exclude, Pull, Scores, Start, TOTALS};
 use super::{LANES, greatest, in_every_lane};

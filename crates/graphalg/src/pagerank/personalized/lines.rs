@@ -3,7 +3,7 @@
 use std::array;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::LANES;
 use crate::error::Result;

@@ -14,8 +14,8 @@ mod reached;
 mod solver;
 mod walks;
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
-use rayon::prelude::*;
 
 use super::{PageRank, Ranks};
 use crate::Graph;

@@ -1,8 +1,8 @@
 //! Takes the sources through a device, batch after batch.
 
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::{Estimate, faster};
 use ptx_launch::{Device, Gpu, Real};
-use rayon::prelude::*;
 
 use super::conjugate::is_symmetric;
 use super::{LANES, PersonalizedPageRank, cpu, gpu};
@@ -31,7 +31,7 @@ impl<'a, T: Real> Solver<'a, T> {
         let damping = T::of(job.options.damping);
         let problem = Problem { graph, weighted, damping, seeds: Vec::new() };
         let mut positions: Vec<usize> = (0..job.sources.len()).collect();
-        positions.par_sort_by_cached_key(|&position| room_to_spread(graph, job.sources[position]));
+        positions.sort_by_cached_key(|&position| room_to_spread(graph, job.sources[position]));
         let sources = positions.iter().map(|&position| job.sources[position]).collect();
         Ok(Self { job, problem, sources, positions, tolerance })
     }
@@ -51,7 +51,7 @@ impl<'a, T: Real> Solver<'a, T> {
         let found = faster(device, &self.estimate(device, result_bytes)).dispatch(
             |gpu| self.on_gpu(gpu, from_gpu),
             // From inside the pool, sharing an iteration costs no sleeping and waking.
-            || rayon::scope(|_| self.on_cpu(&from_cpu)),
+            || in_pool(|| self.on_cpu(&from_cpu)),
         )?;
         let mut found: Vec<_> = self.positions.iter().zip(found).collect();
         found.sort_unstable_by_key(|&(&position, _)| position);

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::complex::Complex;
 use crate::fourier::CpuPlan;

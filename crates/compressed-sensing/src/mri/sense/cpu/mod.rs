@@ -4,7 +4,7 @@ mod coils;
 mod prox;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::rounds::Steps;
 use super::schedule::Turn;

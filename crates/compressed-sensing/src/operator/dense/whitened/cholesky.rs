@@ -4,7 +4,7 @@
 //! have a working precision `W` of their own, because AAᵀ squares the condition number.
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use crate::error::{Result, zero_matrix};
 use crate::generate::gaussian_values;

@@ -11,7 +11,7 @@ use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Dense, DenseMatrix};
 use crate::error::{Result, zero_matrix};

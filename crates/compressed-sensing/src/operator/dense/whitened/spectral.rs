@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{MIXED_TOGETHER, Mixer, Whitened, project, read_unit_columns};
 use crate::error::{Result, zero_matrix};
