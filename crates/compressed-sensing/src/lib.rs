@@ -52,6 +52,7 @@ mod pursuit;
 mod regression;
 mod robust_pca;
 mod shape;
+mod shortlist;
 mod solver;
 mod threshold;
 mod top_k;

@@ -62,6 +62,24 @@ pub(crate) fn magnitude<T: Real>(values: &[T]) -> f64 {
     sum_pairs(values, values, |value, _| value.abs())
 }
 
+/// The greatest `term` of any value, or 0. It passes over NaN.
+pub(crate) fn greatest<T: Real>(values: &[T], term: impl Fn(T) -> T) -> f64 {
+    let greater = |most: T, other: T| if other > most { other } else { most };
+    let (runs, tail) = values.as_chunks::<LANES>();
+    let mut most = [T::zero(); LANES];
+    vectorize(
+        #[inline(always)]
+        || {
+            for run in runs {
+                for lane in 0..LANES {
+                    most[lane] = greater(most[lane], term(run[lane]));
+                }
+            }
+        },
+    );
+    most.into_iter().chain(tail.iter().map(|&value| term(value))).fold(T::zero(), greater).widen()
+}
+
 pub(crate) fn count_nonzero<T: Real>(values: &[T]) -> usize {
     values.iter().filter(|&&value| value != T::zero()).count()
 }
@@ -76,7 +94,12 @@ pub(crate) fn add_multiple<T: Real>(total: &mut [T], factor: T, values: &[T]) {
 
 /// The Euclidean norm, which neither overflows nor underflows on the way.
 pub(crate) fn norm<T: Real>(values: &[T]) -> f64 {
-    let plain = dot(values, values);
+    // A sparse matrix has many columns too short to repay SIMD.
+    let plain = match values.len() {
+        0 => return 0.0,
+        1..LANES => values.iter().map(|&value| value * value).sum::<T>().widen(),
+        _ => dot(values, values),
+    };
     if plain.is_finite() && plain > T::min_positive_value().sqrt().widen() {
         return plain.sqrt();
     }

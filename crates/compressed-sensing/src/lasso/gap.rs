@@ -17,14 +17,6 @@ use crate::vector::{add_multiple, dot, magnitude, squared_norm};
 pub(super) const PRIMAL_RIDGE: Sum = Sum::Gradient;
 pub(super) const DUAL_RIDGE: Sum = Sum::LastGradient;
 
-/// The greatest dual norm of any block, or 0: the correlation that λ has to hold back.
-pub(super) fn peak<T: Real>(regulariser: &impl Regulariser, correlation: &[T]) -> f64 {
-    let pull =
-        |block| regulariser.dual_norm(block, regulariser.members(block).map(|j| correlation[j]));
-    let pulls = (0..regulariser.blocks(correlation.len())).map(pull);
-    pulls.fold(T::zero(), |most, pull| if pull > most { pull } else { most }).widen()
-}
-
 /// The candidate, which is Aᵀr, with what the ridge's rows add to it at this signal.
 fn correlation<'v, T: Real>(
     v: &'v HostVectors<'_, T>,
@@ -48,12 +40,12 @@ pub(super) fn sum_dual<T: Real>(
     v.status[Sum::Noise] = squared_norm(&v.residual);
     v.status[Sum::Overlap] = dot(&v.residual, v.y);
     let Some(ridge) = regulariser.ridge() else {
-        v.status[Sum::Peak] = peak(regulariser, &v.candidate);
+        v.status[Sum::Peak] = regulariser.peak(&v.candidate);
         return;
     };
     let point = ahead.unwrap_or(&v.estimate).iter().zip(v.scales);
     let signal: Vec<T> = point.map(|(&value, &scale)| scale * value).collect();
-    v.status[Sum::Peak] = peak(regulariser, &correlation(v, regulariser, &signal));
+    v.status[Sum::Peak] = regulariser.peak(&correlation(v, regulariser, &signal));
     v.status[DUAL_RIDGE] = ridge * squared_norm(&signal);
 }
 
@@ -70,7 +62,7 @@ pub(super) fn allow_for_rounding<T: Real>(
     let sure: Vec<T> =
         correlation(v, regulariser, &v.signal).iter().zip(v.scales).map(sure).collect();
     let mut lenient = v.status;
-    lenient[Sum::Peak] = peak(regulariser, &sure);
+    lenient[Sum::Peak] = regulariser.peak(&sure);
     lenient[Sum::Overlap] -= error * magnitude(&v.estimate);
     if lower_bound(&lenient, v.control) > lower_bound(&v.status, v.control) {
         v.status = lenient;

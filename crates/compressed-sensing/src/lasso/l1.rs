@@ -6,7 +6,7 @@ use ptx_launch::{Arguments, Gpu, Parameters, Params, Real};
 use super::regulariser::{Entries, GpuRegulariser, Regulariser};
 use crate::error::Result;
 use crate::threshold::{emit_soft, soft};
-use crate::vector::magnitude;
+use crate::vector::{greatest, magnitude};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct L1 {
@@ -66,6 +66,12 @@ impl Regulariser for L1 {
     /// The same sum, with SIMD.
     fn total<T: Real>(&self, x: &[T]) -> f64 {
         magnitude(x)
+    }
+
+    /// The same peak, with SIMD.
+    fn peak<T: Real>(&self, correlation: &[T]) -> f64 {
+        let mirror = if self.nonnegative { T::zero() } else { -T::one() };
+        greatest(correlation, |value| if value < T::zero() { mirror * value } else { value })
     }
 }
 

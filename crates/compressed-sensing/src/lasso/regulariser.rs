@@ -53,6 +53,13 @@ pub(super) trait Regulariser: Sync {
         (0..self.blocks(x.len())).map(value).sum()
     }
 
+    /// The greatest dual norm of any block, or 0: the correlation that λ has to hold back.
+    fn peak<T: Real>(&self, correlation: &[T]) -> f64 {
+        let pull = |block| self.dual_norm(block, self.members(block).map(|j| correlation[j]));
+        let pulls = (0..self.blocks(correlation.len())).map(pull);
+        pulls.fold(T::zero(), |most, pull| if pull > most { pull } else { most }).widen()
+    }
+
     /// A block's members share their scale, so this is where to look it up.
     #[inline]
     fn first_member(&self, block: usize) -> usize {

@@ -6,7 +6,7 @@ use super::moduli::Moduli;
 use super::referee::{GapJudge, Progress};
 use super::regulariser::Regulariser;
 use super::way::Way;
-use super::{Groups, Lasso, fista, gap, working_set};
+use super::{Groups, Lasso, fista, working_set};
 use crate::Recovery;
 use crate::error::{Result, ensure};
 use crate::operator::{Direction, Width, multiply_on_device};
@@ -60,7 +60,7 @@ impl<T: Real> Task<'_, T> {
         length: f64,
         correlation: Vec<T>,
     ) -> Goal<T> {
-        let lambda_max = gap::peak(regulariser, &correlation);
+        let lambda_max = regulariser.peak(&correlation);
         let lambda = match self.penalty {
             Penalty::Lambda(lambda) => lambda / length,
             Penalty::Ratio(ratio) => ratio * lambda_max,

@@ -34,6 +34,12 @@ impl<'a, T: Real> Columns<'a, T> {
         matches!(self, Self::Sparse(_))
     }
 
+    /// Some columns where they lie, if the matrix is dense and stored by columns.
+    pub fn stored_densely(self, set: &[usize]) -> Option<Vec<&'a [T]>> {
+        let Self::Dense(matrix) = self else { return None };
+        (!matrix.is_by_rows()).then(|| set.iter().map(|&j| matrix.line(j)).collect())
+    }
+
     /// These rows of some columns of a dense matrix, one column after another.
     pub fn dense_copies(self, set: &[usize], rows: Range<usize>) -> Option<Vec<T>> {
         let Self::Dense(matrix) = self else { return None };

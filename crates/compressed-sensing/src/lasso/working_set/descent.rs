@@ -8,9 +8,10 @@ use ptx_launch::Real;
 
 use super::newton;
 use crate::lasso::regulariser::Regulariser;
+use crate::linalg::Factor;
 use crate::operator::AnyCombination;
 use crate::solver::HostVectors;
-use crate::vector::add_multiple;
+use crate::vector::vectorize;
 
 /// A round ends after this many spells of sweeps, finished or not.
 const SPELLS: usize = 12;
@@ -40,6 +41,14 @@ pub(super) struct Subproblem<'r, R> {
     pub x: Vec<f64>,
     /// How each value moved when its block was last relaxed.
     changes: Vec<f64>,
+}
+
+/// gradient += factor · row
+fn add_row<T: Real>(gradient: &mut [f64], factor: f64, row: &[T]) {
+    vectorize(
+        #[inline(always)]
+        || gradient.iter_mut().zip(row).for_each(|(total, entry)| *total += factor * entry.widen()),
+    );
 }
 
 impl<'r, R: Regulariser> Subproblem<'r, R> {
@@ -96,7 +105,7 @@ impl<'r, R: Regulariser> Subproblem<'r, R> {
     }
 
     /// `gradient` is each column's product with the residual.
-    pub fn solve_with_gram(&mut self, gram: &[f64], mut gradient: Vec<f64>) {
+    pub fn solve_with_gram<T: Real>(&mut self, gram: &[T], mut gradient: Vec<f64>) {
         let len = self.x.len();
         for _ in 0..SPELLS {
             for _ in 0..SHORTEST_SPELL.max(len / COLUMNS_PER_SWEEP) {
@@ -112,13 +121,13 @@ impl<'r, R: Regulariser> Subproblem<'r, R> {
     }
 
     /// Says whether anything moved.
-    fn sweep_with_gram(&mut self, gram: &[f64], gradient: &mut [f64]) -> bool {
+    fn sweep_with_gram<T: Real>(&mut self, gram: &[T], gradient: &mut [f64]) -> bool {
         let (len, mut moved) = (self.x.len(), false);
         for place in 0..self.blocks.len() {
             let block = self.blocks[place];
             moved |= self.relax(block, gradient, f64::EPSILON);
             for j in self.places(block).filter(|&j| self.changes[j] != 0.0) {
-                add_multiple(gradient, -self.changes[j], &gram[j * len..][..len]);
+                add_row(gradient, -self.changes[j], &gram[j * len..][..len]);
             }
         }
         moved
@@ -130,22 +139,22 @@ impl<'r, R: Regulariser> Subproblem<'r, R> {
         sign * threshold * self.regulariser.value(index, once(sign)) + ridge * self.x[j]
     }
 
-    fn take_newton_steps(&mut self, gram: &[f64], gradient: &mut [f64]) {
+    fn take_newton_steps<T: Real>(&mut self, gram: &[T], gradient: &mut [f64]) {
         let len = self.x.len();
         let support: Vec<usize> = (0..len).filter(|&j| self.x[j] != 0.0).collect();
         if support.is_empty() {
             return;
         }
-        let mut hessian: Vec<f64> =
-            support.iter().flat_map(|&i| support.iter().map(move |&j| gram[i * len + j])).collect();
-        for (diagonal, &j) in hessian.iter_mut().step_by(support.len() + 1).zip(&support) {
-            *diagonal += self.blocks[j].ridge;
-        }
+        let hessian = |row: usize, column: usize| {
+            let (i, j) = (support[row], support[column]);
+            gram[i * len + j].widen() + if i == j { self.blocks[j].ridge } else { 0.0 }
+        };
+        let Some(factor) = Factor::of(support.len(), hessian) else { return };
         let pull = support.iter().map(|&j| gradient[j] - self.slope(j)).collect();
         let mut values: Vec<f64> = support.iter().map(|&j| self.x[j]).collect();
-        newton::descend(&mut values, hessian, pull);
+        newton::descend(&mut values, factor, pull);
         for (j, value) in support.into_iter().zip(values) {
-            add_multiple(gradient, self.x[j] - value, &gram[j * len..][..len]);
+            add_row(gradient, self.x[j] - value, &gram[j * len..][..len]);
             self.x[j] = value;
         }
     }

@@ -22,6 +22,7 @@ use super::regulariser::Regulariser;
 use crate::error::Result;
 use crate::memory::{at_once, bytes_of, check_memory};
 use crate::operator::{AnyColumns, AnyCombination, Direction, multiply_on_device};
+use crate::shortlist::Shortlist;
 use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
 use descent::Subproblem;
 use gram::Gram;
@@ -37,16 +38,26 @@ const FIRST_SIZES: [usize; 2] = [16, 512];
 /// The size of a set, for each block that is not 0.
 const GROWTH: f64 = 1.5;
 
-struct WorkingSet {
+struct WorkingSet<T> {
     /// The signal's place in its group.
     place: usize,
+    /// Those that stay from one round to the next come first, which keeps their products.
     blocks: Vec<usize>,
     /// The λ that they are solved for.
     lambda: f64,
-    gram: Gram,
+    gram: Gram<T>,
     tolerance: f64,
     /// The greatest correlation that rounding does not explain.
     peak: f64,
+}
+
+impl<T> WorkingSet<T> {
+    /// The blocks must ascend.
+    fn change_to(&mut self, chosen: &[usize]) {
+        let mut is_new = vec![true; chosen.len()];
+        self.blocks.retain(|block| chosen.binary_search(block).map(|i| is_new[i] = false).is_ok());
+        self.blocks.extend(chosen.iter().zip(is_new).filter(|pair| pair.1).map(|pair| pair.0));
+    }
 }
 
 pub(super) struct Rounds<'p, T, R> {
@@ -54,7 +65,7 @@ pub(super) struct Rounds<'p, T, R> {
     columns: AnyColumns<'p, T>,
     regulariser: &'p R,
     /// Between rounds, the candidate is Aᵀ times the residual.
-    batch: HostBatch<'p, T, WorkingSet>,
+    batch: HostBatch<'p, T, WorkingSet<T>>,
     /// The bytes for Gram matrices that are known to fit in memory.
     checked_bytes: f64,
 }
@@ -77,7 +88,7 @@ impl<'p, T: Real, R: Regulariser> Rounds<'p, T, R> {
                 place,
                 blocks: Vec::new(),
                 lambda: f64::INFINITY,
-                gram: Gram::default(),
+                gram: Gram::EMPTY,
                 tolerance,
                 peak,
             }
@@ -95,7 +106,7 @@ impl<'p, T: Real, R: Regulariser> Rounds<'p, T, R> {
         let [held, wanted, widest] = [0; 3].map(AtomicUsize::new);
         self.batch.each(|v, set| {
             set.lambda = v.control.max((REACH * set.peak).min(LEAST_FALL * set.lambda));
-            set.blocks = choose(v, regulariser, set.lambda);
+            set.change_to(&choose(v, regulariser, set.lambda));
             let len: usize = set.blocks.iter().map(|&b| regulariser.members(b).count()).sum();
             if len <= most {
                 held.fetch_add(set.gram.values.len(), Relaxed);
@@ -104,10 +115,10 @@ impl<'p, T: Real, R: Regulariser> Rounds<'p, T, R> {
             }
         });
         let (widest, signals) = (widest.into_inner(), self.batch.problem.ys.len());
-        let bytes = bytes_of::<f64>(wanted.into_inner())
+        let bytes = bytes_of::<T>(wanted.into_inner())
             + at_once(signals) * Gram::scratch_bytes(self.columns, widest);
         if bytes > self.checked_bytes {
-            let more = bytes - bytes_of::<f64>(held.into_inner());
+            let more = bytes - bytes_of::<T>(held.into_inner());
             check_memory(more, format_args!("working sets of {widest} columns"))?;
             self.checked_bytes = bytes;
         }
@@ -153,24 +164,19 @@ fn choose<T: Real>(
     regulariser: &impl Regulariser,
     lambda: f64,
 ) -> Vec<usize> {
-    let (mut ranked, mut nonzero) = (Vec::with_capacity(v.scales.len()), 0);
-    for block in 0..regulariser.blocks(v.scales.len()) {
-        let scale = v.scales[regulariser.first_member(block)];
-        if regulariser.members(block).any(|j| v.estimate[j] != T::zero()) {
-            ranked.push((f64::INFINITY, block));
-            nonzero += 1;
-        } else if scale > T::zero() {
-            ranked.push((regulariser.violation(block, &v.candidate, scale, lambda), block));
-        }
-    }
+    let blocks = 0..regulariser.blocks(v.scales.len());
+    let is_zero = |block| regulariser.members(block).all(|j| v.estimate[j] == T::zero());
+    let mut set: Vec<usize> = blocks.clone().filter(|&block| !is_zero(block)).collect();
     let [least, most] = FIRST_SIZES;
     let first = ((v.y.len() as f64 * FIRST_SHARE) as usize).clamp(least, most);
-    let size = first.max((f64::from(nonzero) * GROWTH) as usize);
-    if size < ranked.len() {
-        ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        ranked.truncate(size);
+    let mut eager = Shortlist::new(first.max((set.len() as f64 * GROWTH) as usize) - set.len());
+    for block in blocks {
+        let scale = v.scales[regulariser.first_member(block)];
+        if scale > T::zero() && is_zero(block) {
+            eager.offer(regulariser.violation(block, &v.candidate, scale, lambda), block);
+        }
     }
-    let mut set: Vec<usize> = ranked.into_iter().map(|(_, block)| block).collect();
+    set.extend(eager.finish().0);
     set.sort_unstable();
     set
 }

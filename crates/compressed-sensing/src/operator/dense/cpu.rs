@@ -7,18 +7,21 @@ use ptx_launch::Real;
 use rayon::prelude::*;
 
 use super::Dense;
-use crate::linalg::View;
+use crate::linalg::{STREAMS, View, products_with};
 use crate::operator::Direction;
-use crate::vector::{LEAST_TASK, add_multiple, count_nonzero, dot, vectorize};
+use crate::vector::{LEAST_TASK, add_multiple, count_nonzero, vectorize};
 
-/// The outputs whose sums stay in L1 together.
-const BAND: usize = 512;
+/// The least and the most outputs that are summed together. They stay in L1, and the more they are,
+/// the longer the runs in which memory is read. No sum depends on their number.
+const BANDS: [usize; 2] = [512, 4096];
 /// The lines summed before they join the total, to keep `f32` accurate.
 const BLOCK: usize = 128;
 /// The lines added in one pass over the sums.
 const FUSED: usize = 4;
 /// Lines that are shorter than this have too few bands to share out, so tasks take this many each.
 const TASK_LINES: usize = 2048;
+/// The values that each stream of a task reads, when lines are correlated.
+const LEAST_STREAMED: usize = 1 << 15;
 /// Picking one entry out of a row costs as much as running over this many.
 const PICKING_COST: usize = 12;
 /// With fewer signals, a matrix product is no faster than one product for each.
@@ -53,16 +56,21 @@ pub(in crate::operator) fn combine_lines<'a, T: Real>(
 
 /// The terms are a multiple of [`FUSED`].
 fn combine_by_bands<T: Real>(terms: &[(&[T], T)], output: &mut [T]) {
-    let bands = output.par_chunks_mut(BAND).enumerate();
-    bands.with_min_len(LEAST_TASK / BAND / terms.len().max(1)).for_each(|(band, output)| {
+    let least_bands =
+        output.len().div_ceil(BANDS[1]).next_multiple_of(rayon::current_num_threads());
+    let width = output.len().div_ceil(least_bands.max(1)).next_multiple_of(16).max(BANDS[0]);
+    let bands = output.par_chunks_mut(width).enumerate();
+    bands.with_min_len(LEAST_TASK / width / terms.len().max(1)).for_each(|(band, output)| {
+        let mut sums = vec![T::zero(); output.len()];
         vectorize(
             #[inline(always)]
             || {
                 output.fill(T::zero());
                 for block in terms.chunks(BLOCK) {
-                    let sums = &mut [T::zero(); BAND][..output.len()];
+                    let sums = &mut sums[..output.len()];
+                    sums.fill(T::zero());
                     for terms in block.as_chunks::<FUSED>().0 {
-                        let [a, b, c, d] = terms.map(|term| &term.0[band * BAND..][..sums.len()]);
+                        let [a, b, c, d] = terms.map(|term| &term.0[band * width..][..sums.len()]);
                         let [p, q, r, s] = terms.map(|term| term.1);
                         for i in 0..sums.len() {
                             sums[i] += (p * a[i] + q * b[i]) + (r * c[i] + s * d[i]);
@@ -81,8 +89,16 @@ pub(in crate::operator) fn correlate_lines<'a, T: Real>(
     input: &[T],
     outputs: &mut [T],
 ) {
-    let outputs = outputs.par_iter_mut().enumerate().with_min_len(LEAST_TASK / input.len());
-    outputs.for_each(|(i, output)| *output = T::of(dot(line(i), input)));
+    let task = (LEAST_STREAMED / input.len()).max(1) * STREAMS;
+    outputs.par_chunks_mut(task).enumerate().for_each(|(index, outputs)| {
+        // Each stream has a run of neighbouring lines, which the processor sees coming.
+        let (run, last) = (outputs.len().div_ceil(STREAMS), outputs.len() - 1);
+        for step in 0..run {
+            let places: [usize; STREAMS] = std::array::from_fn(|i| last.min(i * run + step));
+            let products = products_with(input, places.map(|place| line(index * task + place)));
+            places.into_iter().zip(products).for_each(|(place, sum)| outputs[place] = T::of(sum));
+        }
+    });
 }
 
 impl<T: Real> Dense<'_, T> {

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 use ptx_launch::Real;
+use ptx_launch::unstable::prefer_huge_pages;
 use rayon::prelude::*;
 
 use super::{ALIGNMENT, COPY_COLUMNS, Dense, Kept, Order, check_size, check_values, copy_group};
@@ -95,6 +96,7 @@ impl<T: Real> DenseMatrix<T> {
         let stride = height.next_multiple_of(ALIGNMENT);
         check_memory(Self::bytes(height, columns), format_args!("a {rows}×{columns} matrix"))?;
         let (mut values, mut norms) = (vec![T::zero(); stride * columns], vec![0.0; columns]);
+        prefer_huge_pages(&mut values);
         let groups = values.par_chunks_mut(COPY_COLUMNS * stride);
         groups.zip(norms.par_chunks_mut(COPY_COLUMNS)).enumerate().for_each(
             |(group, (values, norms))| {

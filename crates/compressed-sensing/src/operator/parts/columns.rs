@@ -36,6 +36,11 @@ impl<'a, T: Real> AnyColumns<'a, T> {
         self.stored.is_sparse()
     }
 
+    /// Some columns where they lie, if the signal is real and the matrix stored densely by columns.
+    pub fn stored_densely(self, set: &[usize]) -> Option<Vec<&'a [T]>> {
+        if self.entries.is_some() { None } else { self.stored.stored_densely(set) }
+    }
+
     /// These rows of some columns of a dense matrix, one column after another. The rows must not
     /// split a complex entry.
     pub fn dense_copies(self, set: &[usize], rows: Range<usize>) -> Option<Vec<T>> {

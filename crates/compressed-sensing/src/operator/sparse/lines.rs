@@ -80,12 +80,14 @@ impl<T: Real> Lines<T> {
         self.starts.len() - 1
     }
 
+    #[inline]
     pub fn range(&self, line: usize) -> Range<usize> {
         self.starts[line] as usize..self.starts[line + 1] as usize
     }
 
     /// The (index, value) entries of one line.
-    pub fn line(&self, line: usize) -> impl Iterator<Item = (usize, T)> + Clone {
+    #[inline]
+    pub fn line(&self, line: usize) -> impl ExactSizeIterator<Item = (usize, T)> + Clone {
         let (indices, values) = (&self.indices[self.range(line)], &self.values[self.range(line)]);
         indices.iter().zip(values).map(|(&index, &value)| (index as usize, value))
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use ptx_launch::Real;
 use rayon::prelude::*;
 
-use super::sums::{FUSED, add_lines, products};
+use super::sums::{FUSED, add_lines, add_multiples, products};
 use super::{Design, Frame, centre, typical_rows};
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory};
@@ -191,15 +191,9 @@ impl<T: Real> Design for DenseDesign<'_, T> {
 
     fn subtract(&self, terms: &[(usize, f64)], vector: &mut [f64]) {
         let Frame { centres, units } = &self.frame;
-        for terms in terms.chunks(FUSED) {
-            let terms = [0, 1, 2, 3].map(|i| terms.get(i).copied().unwrap_or((terms[0].0, 0.0)));
-            let (lines, centres) = (terms.map(|t| self.column(t.0)), terms.map(|t| centres[t.0]));
-            let factors = terms.map(|(j, multiple)| -multiple * units[j]);
-            vectorize(
-                #[inline(always)]
-                || add_lines(vector, lines, centres, factors),
-            );
-        }
+        add_multiples(vector, terms, |(j, multiple)| {
+            (self.column(j), centres[j], -multiple * units[j])
+        });
     }
 
     fn subtract_weighted(&self, (j, multiple): (usize, f64), weights: &[f64], vector: &mut [f64]) {
@@ -215,23 +209,25 @@ impl<T: Real> Design for DenseDesign<'_, T> {
         );
     }
 
-    fn copy_rows(&self, rows: &[usize], copies: &mut [f64]) {
-        let (share, Frame { centres, units }) = (copies.len() / rows.len(), &self.frame);
+    fn copy_rows(&self, rows: &[usize], factors: &[f64], columns: &mut [&mut [f64]]) {
+        let Frame { centres, units } = &self.frame;
         if self.matrix.is_by_rows() {
-            for (copy, &row) in copies.chunks_mut(share).zip(rows) {
-                let entries = self.matrix.line(row).iter().zip(centres).zip(units);
-                copy.iter_mut().zip(entries).for_each(|(z, ((a, c), u))| *z = (a.widen() - c) * u);
+            // Eight rows fill a cache line of each copy.
+            for places in stretches(rows.len(), 8) {
+                let lines: Vec<_> =
+                    places.clone().map(|i| (self.matrix.line(rows[i]), factors[i])).collect();
+                for (j, copy) in columns.iter_mut().enumerate() {
+                    for (copy, &(line, factor)) in copy[places.clone()].iter_mut().zip(&lines) {
+                        *copy = (line[j].widen() - centres[j]) * units[j] * factor;
+                    }
+                }
             }
             return;
         }
-        // Eight columns fill a cache line of each copy.
-        for columns in stretches(units.len(), 8) {
-            let lines: Vec<_> =
-                columns.clone().map(|j| (self.column(j), centres[j], units[j])).collect();
-            for (copy, &row) in copies.chunks_mut(share).zip(rows) {
-                for (copy, (line, centre, unit)) in copy[columns.clone()].iter_mut().zip(&lines) {
-                    *copy = (line[row].widen() - centre) * unit;
-                }
+        for (j, copy) in columns.iter_mut().enumerate() {
+            let (line, centre, unit) = (self.matrix.line(j), centres[j], units[j]);
+            for ((copy, &row), factor) in copy.iter_mut().zip(rows).zip(factors) {
+                *copy = (line[row].widen() - centre) * unit * factor;
             }
         }
     }

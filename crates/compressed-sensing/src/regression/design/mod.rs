@@ -11,6 +11,7 @@ mod sums;
 use ptx_launch::Real;
 
 pub(super) use packed::Packed;
+pub(super) use sums::add_multiples;
 
 use crate::Operator;
 use crate::error::Result;
@@ -58,8 +59,8 @@ pub(super) trait Design: Sync {
         None
     }
 
-    /// Copies some rows of a dense design, each to the start of its equal share of `copies`.
-    fn copy_rows(&self, _rows: &[usize], _copies: &mut [f64]) {}
+    /// Copies some rows of a dense design's columns, with a factor for each of those rows.
+    fn copy_rows(&self, _rows: &[usize], _factors: &[f64], _columns: &mut [&mut [f64]]) {}
 }
 
 /// Rows that divide the weight evenly.

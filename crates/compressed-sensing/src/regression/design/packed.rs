@@ -22,11 +22,18 @@ impl Packed {
         Self { starts: vec![0], rows, values: Vec::with_capacity(room), first_spare }
     }
 
-    pub(super) fn push(&mut self, column: impl Iterator<Item = (usize, f64)>) {
-        for (row, value) in column.filter(|entry| entry.1 != 0.0) {
-            self.rows.push(row as u32);
-            self.values.push(value);
+    pub(super) fn push(&mut self, column: impl ExactSizeIterator<Item = (usize, f64)>) {
+        let mut end = self.rows.len();
+        self.rows.resize(end + column.len(), 0);
+        self.values.resize(end + column.len(), 0.0);
+        let (rows, values) = (&mut self.rows[..], &mut self.values[..]);
+        // Zeros are overwritten, since a branch could not foresee which rows a fold leaves out.
+        for (row, value) in column {
+            (rows[end], values[end]) = (row as u32, value);
+            end += usize::from(value != 0.0);
         }
+        self.rows.truncate(end);
+        self.values.truncate(end);
         let end = self.rows.len().next_multiple_of(RUN);
         self.rows.extend((self.first_spare..).take(end - self.rows.len()));
         self.values.resize(end, 0.0);

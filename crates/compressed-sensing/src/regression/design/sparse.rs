@@ -12,6 +12,8 @@ use crate::vector::{LEAST_TASK, vectorize};
 
 /// The vectors that share each look-up of a row.
 const SHARED: usize = 6;
+/// An entry takes as long as this many of a dense product's operations.
+const ENTRY_COST: usize = 8;
 
 pub(super) struct SparseDesign<'a, T> {
     columns: &'a Lines<T>,
@@ -33,34 +35,44 @@ impl<'a, T: Real> SparseDesign<'a, T> {
         Self { columns, frame: Frame { centres: (0..units.len()).map(centre_of).collect(), units } }
     }
 
+    fn task_columns(&self) -> usize {
+        1 + LEAST_TASK / ENTRY_COST / (1 + self.columns.values.len() / self.columns.count())
+    }
+
     #[inline]
-    fn column(&self, j: usize) -> impl Iterator<Item = (usize, f64)> {
+    fn column(&self, j: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
         let (centre, unit) = (self.frame.centres[j], self.frame.units[j]);
         self.columns.line(j).map(move |(row, value)| (row, (value.widen() - centre) * unit))
     }
 
-    /// The products of at most N vectors with `term` of each entry.
-    fn pass_with<const N: usize>(
-        &self,
-        vectors: &[&[f64]],
-        term: impl Fn(f64) -> f64 + Sync,
-    ) -> Vec<Vec<f64>> {
-        let mut by_rows = vec![[0.0; N]; vectors[0].len()];
+    /// The products of one vector with `term` of each entry.
+    fn pass_alone(&self, vector: &[f64], term: impl Fn(f64) -> f64 + Sync) -> Vec<f64> {
+        let product = |j| self.column(j).map(|(row, value)| term(value) * vector[row]).sum();
+        (0..self.columns.count())
+            .into_par_iter()
+            .with_min_len(self.task_columns())
+            .map(product)
+            .collect()
+    }
+
+    /// The products of at most [`SHARED`] vectors with `term` of each entry.
+    fn pass_together(&self, vectors: &[&[f64]], term: impl Fn(f64) -> f64 + Sync) -> Vec<Vec<f64>> {
+        let mut by_rows = vec![[0.0; SHARED]; vectors[0].len()];
         for (lane, vector) in vectors.iter().enumerate() {
             by_rows.iter_mut().zip(*vector).for_each(|(row, &value)| row[lane] = value);
         }
         let count = self.columns.count();
-        let task = 1 + LEAST_TASK / (1 + self.columns.values.len() / count);
-        let mut sums = vec![[0.0; N]; count];
+        let task = self.task_columns();
+        let mut sums = vec![[0.0; SHARED]; count];
         sums.par_chunks_mut(task).enumerate().for_each(|(index, sums)| {
             vectorize(
                 #[inline(always)]
                 || {
                     for (j, sums) in (index * task..).zip(sums) {
-                        let mut totals = [0.0; N];
+                        let mut totals = [0.0; SHARED];
                         for (row, value) in self.column(j) {
                             let (value, factors) = (term(value), &by_rows[row]);
-                            for lane in 0..N {
+                            for lane in 0..SHARED {
                                 totals[lane] += value * factors[lane];
                             }
                         }
@@ -74,8 +86,8 @@ impl<'a, T: Real> SparseDesign<'a, T> {
 
     fn pass_of(&self, vectors: &[&[f64]], term: impl Fn(f64) -> f64 + Sync) -> Vec<Vec<f64>> {
         let some = |vectors: &[&[f64]]| match vectors.len() {
-            1 => self.pass_with::<1>(vectors, &term),
-            _ => self.pass_with::<SHARED>(vectors, &term),
+            1 => vec![self.pass_alone(vectors[0], &term)],
+            _ => self.pass_together(vectors, &term),
         };
         vectors.chunks(SHARED).flat_map(some).collect()
     }

@@ -1,6 +1,8 @@
-//! The inner loops of a dense design. Each is for use within [`vectorize`](crate::vector::vectorize).
+//! The inner loops of a dense design. Those that are always inlined are for use within [`vectorize`].
 
 use ptx_launch::Real;
+
+use crate::vector::vectorize;
 
 /// Independent sums for each vector: two SIMD registers.
 const LANES: usize = 8;
@@ -48,6 +50,23 @@ pub(super) fn products<T: Real>(line: &[T], centre: f64, vectors: &[&[f64]], tot
             [a, b] => totals.copy_from_slice(&products_with(line, centre, [a, b])),
             _ => totals.copy_from_slice(&products_with(line, centre, [vectors[0]])),
         }
+    }
+}
+
+/// Adds a line for each (column, multiple). `line` gives it, with its centre and its factor.
+pub(in crate::regression) fn add_multiples<'a, T: Real>(
+    totals: &mut [f64],
+    terms: &[(usize, f64)],
+    line: impl Fn((usize, f64)) -> (&'a [T], f64, f64),
+) {
+    for terms in terms.chunks(FUSED) {
+        let lines = [0, 1, 2, 3].map(|i| line(terms.get(i).copied().unwrap_or((terms[0].0, 0.0))));
+        let (lines, centres, factors) =
+            (lines.map(|l| l.0), lines.map(|l| l.1), lines.map(|l| l.2));
+        vectorize(
+            #[inline(always)]
+            || add_lines(totals, lines, centres, factors),
+        );
     }
 }
 

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::{Fold, Holdout, Misfit, Work};
 use crate::error::Result;
-use crate::linalg::View;
+use crate::linalg::{Panel, STREAMS, add_products, products_with};
 use crate::memory::{bytes_of, check_memory};
-use crate::regression::design::Spread;
+use crate::regression::design::{Spread, add_multiples};
 use crate::regression::problem::Problem;
 use crate::regression::working_set::{Descent, Tracker};
 use crate::vector::{add_multiple, dot};
@@ -20,8 +20,8 @@ const MOST_FOLDS: usize = 32;
 /// They may take as much room as the matrix, or this many values.
 const ALWAYS_ALLOWED: usize = 1 << 25;
 /// The rows that are copied at a time, and the columns of their products that make one task.
-const PANEL_ROWS: usize = 256;
-const BAND: usize = 64;
+const PANEL_ROWS: usize = 384;
+const STRIPE: usize = 24;
 
 /// For each fold, the weighted products over its held-out rows of the columns, the target and a
 /// column of ones, in that order.
@@ -33,20 +33,24 @@ pub(in crate::regression) struct Moments {
 
 fn products_over(problem: &Problem<'_>, rows: &[usize]) -> Vec<f64> {
     let (columns, side) = (problem.shape().1, problem.shape().1 + 2);
-    let (mut products, mut panel) = (vec![0.0; side * side], vec![0.0; PANEL_ROWS * side]);
+    let mut products = vec![0.0; side * side];
+    let mut panel = Panel::new(side, PANEL_ROWS.min(rows.len()));
     for rows in rows.chunks(PANEL_ROWS) {
-        let panel = &mut panel[..rows.len() * side];
-        problem.design.copy_rows(rows, panel);
-        for (copy, &row) in panel.chunks_mut(side).zip(rows) {
-            copy[columns..].copy_from_slice(&[problem.target[row], 1.0]);
-            let factor = problem.weights[row].sqrt();
-            copy.iter_mut().for_each(|value| *value *= factor);
+        let factors: Vec<f64> = rows.iter().map(|&row| problem.weights[row].sqrt()).collect();
+        let mut copies = panel.vectors(rows.len());
+        problem.design.copy_rows(rows, &factors, &mut copies[..columns]);
+        for (place, (&row, &factor)) in rows.iter().zip(&factors).enumerate() {
+            copies[columns][place] = problem.target[row] * factor;
+            copies[columns + 1][place] = factor;
         }
-        let (panel, bands) = (View::new(panel, side), products.par_chunks_mut(BAND * side));
-        bands.enumerate().for_each(|(band, products)| panel.add_to_gram(products, band * BAND));
+        let copies: Vec<&[f64]> = copies.into_iter().map(|copy| &*copy).collect();
+        let stripes = products.par_chunks_mut(STRIPE * side).zip(copies.par_chunks(STRIPE));
+        stripes.enumerate().for_each(|(index, (products, stripe))| {
+            add_products(stripe, &copies[..index * STRIPE + stripe.len()], products);
+        });
     }
     for i in 0..side {
-        (0..i).for_each(|j| products[i * side + j] = products[j * side + i]);
+        (0..i).for_each(|j| products[j * side + i] = products[i * side + j]);
     }
     products
 }
@@ -105,8 +109,18 @@ impl Gram<'_> {
     /// The residual's products with the columns and the target.
     fn correlations(&self, terms: &[(usize, f64)]) -> Vec<f64> {
         let mut correlations = self.row(self.columns).to_vec();
-        terms.iter().for_each(|&(j, value)| add_multiple(&mut correlations, -value, self.row(j)));
+        add_multiples(&mut correlations, terms, |(j, value)| (self.row(j), 0.0, -value));
         correlations
+    }
+
+    /// The products of a vector with some rows of a matrix of moments.
+    fn products(&self, moments: &[f64], rows: &[usize], vector: &[f64]) -> Vec<f64> {
+        let row = |index: usize| &moments[index * (self.columns + 2)..][..vector.len()];
+        let few = |rows: &[usize]| {
+            let padded = std::array::from_fn(|i| row(rows[i.min(rows.len() - 1)]));
+            products_with(vector, padded)
+        };
+        rows.chunks(STREAMS).flat_map(few).take(rows.len()).collect()
     }
 
     fn held_out_error(&self, products: &[f64], terms: &[(usize, f64)]) -> f64 {
@@ -115,8 +129,9 @@ impl Gram<'_> {
         terms.iter().for_each(|&(j, value)| multiples[j] = -value);
         multiples[side - 2] = 1.0;
         multiples[side - 1] = -dot(&multiples, &self.spread.means);
-        let rows = products.chunks(side).zip(&multiples).filter(|(_, multiple)| **multiple != 0.0);
-        let squares: f64 = rows.map(|(row, multiple)| multiple * dot(row, &multiples)).sum();
+        let used: Vec<usize> = (0..side).filter(|&j| multiples[j] != 0.0).collect();
+        let parts = self.products(products, &used, &multiples).into_iter().zip(used);
+        let squares: f64 = parts.map(|(product, j)| multiples[j] * product).sum();
         squares.max(0.0) / products[side * side - 1]
     }
 }
@@ -138,6 +153,12 @@ impl Fold for Gram<'_> {
     }
 
     fn correlate(&self, terms: &[(usize, f64)], columns: &[usize]) -> Vec<f64> {
+        if columns.len() < terms.len() {
+            let mut multiples = vec![0.0; self.columns + 1];
+            terms.iter().for_each(|&(j, value)| multiples[j] = -value);
+            multiples[self.columns] = 1.0;
+            return self.products(&self.gram, columns, &multiples);
+        }
         let correlations = self.correlations(terms);
         columns.iter().map(|&j| correlations[j]).collect()
     }

@@ -3,6 +3,8 @@
 //! No column is ever centred for it: a residual whose weighted mean is 0 has the same product with
 //! a column whatever that column's mean.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::{Fold, Misfit, Work};
@@ -66,7 +68,7 @@ impl<'p> Split<'p> {
 pub(in crate::regression) struct Rows<'p> {
     split: Split<'p>,
     design: &'p dyn Design,
-    spread: Spread,
+    spread: Cow<'p, Spread>,
 }
 
 impl<'p> Rows<'p> {
@@ -75,8 +77,11 @@ impl<'p> Rows<'p> {
         let splits: Vec<_> = folds.iter().map(|&fold| Split::new(problem, fold)).collect();
         let (design, weights) = (&*problem.design, splits.iter().map(|split| &split.weights[..]));
         let spreads = match folds {
-            [None] => vec![problem.spread.clone()],
-            _ => Spread::measure(design, &weights.collect::<Vec<_>>(), problem.has_intercept),
+            [None] => vec![Cow::Borrowed(&problem.spread)],
+            _ => Spread::measure(design, &weights.collect::<Vec<_>>(), problem.has_intercept)
+                .into_iter()
+                .map(Cow::Owned)
+                .collect(),
         };
         splits
             .into_iter()

@@ -4,8 +4,8 @@
 //! step stops where a coefficient reaches 0, and goes on without that one. The Cholesky factor lasts
 //! from one λ to the next, so a path costs about a solve for each column that enters or leaves.
 
-use super::factor::Factor;
 use super::subproblem::{Aim, terms_among};
+use crate::linalg::Factor;
 use crate::regression::folds::Fold;
 use crate::regression::penalty::Penalty;
 use crate::vector::squared_norm;
@@ -112,7 +112,8 @@ impl ActiveSet {
         if has_ridge && self.ridge_lambda != task.aim.ridge_lambda {
             let extra =
                 |place: usize| task.ridge(self.members[place]) + task.margin(self.members[place]);
-            match Factor::of(&self.gram, extra) {
+            let entry = |i: usize, j: usize| self.gram[i][j] + if i == j { extra(i) } else { 0.0 };
+            match Factor::of(self.members.len(), entry) {
                 Some(factor) => self.factor = factor,
                 None => *self = Self::default(),
             }

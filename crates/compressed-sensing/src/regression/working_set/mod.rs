@@ -6,7 +6,6 @@
 
 mod active_set;
 mod descent;
-mod factor;
 mod subproblem;
 
 use ptx_launch::Stop;
@@ -21,6 +20,7 @@ use super::problem::Problem;
 use super::search::{Course, Point, Progress};
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory};
+use crate::shortlist::Shortlist;
 use subproblem::{Aim, Solver};
 
 /// A round aims at no less than this share of the greatest pull. Aiming lower from far away would
@@ -154,25 +154,24 @@ impl Run<'_> {
     fn choose(&self, verdict: &Verdict, lambda: f64) -> (Vec<usize>, bool) {
         let (penalty, x) = (&self.problem.penalty, &self.solver.x);
         let bar = (2.0 * lambda - verdict.peak).clamp(0.0, NEARLY_IN * lambda);
-        let (mut set, mut eager) = (Vec::new(), Vec::new());
+        let (mut set, mut passed) = (Vec::new(), Vec::new());
         for (index, (block, &pull)) in penalty.blocks().zip(&verdict.pulls).enumerate() {
             if pull == f64::INFINITY || block.iter().any(|&j| x[j] != 0.0) {
                 set.push(index);
             } else if pull > bar {
-                eager.push(((pull - lambda) * penalty.weights[block[0]], index));
+                passed.push(index);
             }
         }
         let always = (self.problem.shape().0 as f64 * NEWCOMERS_FOR_A_ROW) as usize;
-        let (most, mut is_whole) =
-            (always.clamp(NEWCOMERS[0], NEWCOMERS[1]).max(set.len() / 2), true);
-        if most < eager.len() {
-            eager.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            is_whole = eager[most].0 <= 0.0;
-            eager.truncate(most);
+        let mut eager = Shortlist::new(always.clamp(NEWCOMERS[0], NEWCOMERS[1]).max(set.len() / 2));
+        for index in passed {
+            let weight = penalty.weights[penalty.block(index)[0]];
+            eager.offer((verdict.pulls[index] - lambda) * weight, index);
         }
-        set.extend(eager.iter().map(|block| block.1));
+        let (newcomers, best_left_out) = eager.finish();
+        set.extend(newcomers);
         set.sort_unstable();
-        (set, is_whole)
+        (set, best_left_out <= 0.0)
     }
 }
 

@@ -1,25 +1,23 @@
 //! A Cholesky factor L that gains and loses rows, each for the price of one solve.
 
-use crate::linalg::Triangle;
+use super::Triangle;
 use crate::vector::vectorize;
 
 const LANES: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Factor {
+pub(crate) struct Factor {
     /// Each from the diagonal down.
     columns: Vec<Vec<f64>>,
 }
 
 impl Factor {
-    /// Of the matrix with this lower half, by rows, and this much more on its diagonal, unless
-    /// rounding has left that indefinite.
-    pub fn of(lower: &[Vec<f64>], extra: impl Fn(usize) -> f64) -> Option<Self> {
-        let size = lower.len();
+    /// Of the symmetric matrix that has this entry in each row and each column up to that, unless
+    /// rounding has left it indefinite.
+    pub fn of(size: usize, entry: impl Fn(usize, usize) -> f64) -> Option<Self> {
         let mut square = vec![0.0; size * size];
-        for (i, row) in lower.iter().enumerate() {
-            row.iter().enumerate().for_each(|(j, &value)| square[j * size + i] = value);
-            square[i * size + i] += extra(i);
+        for row in 0..size {
+            (0..=row).for_each(|column| square[column * size + row] = entry(row, column));
         }
         let Triangle { values, .. } = Triangle::cholesky(square, size)?;
         let columns = values.chunks(size).enumerate().map(|(j, column)| column[j..].to_vec());

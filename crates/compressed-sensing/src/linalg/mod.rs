@@ -2,6 +2,9 @@
 //!
 //! Each runs on one thread, so that callers share work in pieces that do not depend on the pool.
 
+mod factor;
+mod inner_products;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
@@ -13,6 +16,9 @@ use faer::linalg::triangular_solve::{
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ptx_launch::Real;
+
+pub(crate) use factor::Factor;
+pub(crate) use inner_products::{Panel, STREAMS, add_products, products_with};
 
 use crate::Error;
 use crate::error::Result;
