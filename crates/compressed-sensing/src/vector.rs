@@ -64,20 +64,14 @@ pub(crate) fn magnitude<T: Real>(values: &[T]) -> f64 {
 
 /// The greatest `term` of any value, or 0. It passes over NaN.
 pub(crate) fn greatest<T: Real>(values: &[T], term: impl Fn(T) -> T) -> f64 {
-    let greater = |most: T, other: T| if other > most { other } else { most };
-    let (runs, tail) = values.as_chunks::<LANES>();
-    let mut most = [T::zero(); LANES];
-    vectorize(
+    // Positive numbers are ordered as their bits are, whose maximum the compiler can vectorise.
+    let bits = |&value: &T| {
+        (if term(value) > T::zero() { term(value) } else { T::zero() }).widen().to_bits()
+    };
+    f64::from_bits(vectorize(
         #[inline(always)]
-        || {
-            for run in runs {
-                for lane in 0..LANES {
-                    most[lane] = greater(most[lane], term(run[lane]));
-                }
-            }
-        },
-    );
-    most.into_iter().chain(tail.iter().map(|&value| term(value))).fold(T::zero(), greater).widen()
+        || values.iter().map(bits).fold(0, u64::max),
+    ))
 }
 
 pub(crate) fn count_nonzero<T: Real>(values: &[T]) -> usize {

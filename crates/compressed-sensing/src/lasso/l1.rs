@@ -70,8 +70,11 @@ impl Regulariser for L1 {
 
     /// The same peak, with SIMD.
     fn peak<T: Real>(&self, correlation: &[T]) -> f64 {
-        let mirror = if self.nonnegative { T::zero() } else { -T::one() };
-        greatest(correlation, |value| if value < T::zero() { mirror * value } else { value })
+        if self.nonnegative {
+            greatest(correlation, |value| value)
+        } else {
+            greatest(correlation, T::abs)
+        }
     }
 }
 

@@ -112,6 +112,10 @@ impl<T: Real> SparseMatrix<T> {
         Ok(Self { rows, columns, resident: Resident::default() })
     }
 
+    pub(crate) fn rows(&self) -> &Lines<T> {
+        &self.rows
+    }
+
     pub(crate) fn columns(&self) -> &Lines<T> {
         &self.columns
     }

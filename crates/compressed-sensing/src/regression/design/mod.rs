@@ -91,7 +91,7 @@ pub(super) fn of<'a, T: Real>(
         }
         Columns::Sparse(matrix) => {
             let units = column_scales(&matrix.column_norms()?)?;
-            Box::new(sparse::SparseDesign::new(matrix.columns(), units, weights))
+            Box::new(sparse::SparseDesign::new(matrix, units, weights))
         }
     })
 }

@@ -7,6 +7,7 @@ use ptx_launch::Real;
 use rayon::prelude::*;
 
 use super::{Design, Frame, Packed, centre, typical_rows};
+use crate::SparseMatrix;
 use crate::operator::Lines;
 use crate::vector::{LEAST_TASK, vectorize};
 
@@ -14,14 +15,20 @@ use crate::vector::{LEAST_TASK, vectorize};
 const SHARED: usize = 6;
 /// An entry takes as long as this many of a dense product's operations.
 const ENTRY_COST: usize = 8;
+/// Columns shorter than this cost less in arithmetic than in mispredicting their ends. One thread
+/// then goes along the rows faster, if there are at most so many columns, whose sums stay in L2.
+const SHORT_COLUMN: usize = 32;
+const MOST_SCATTERED: usize = 1 << 16;
 
 pub(super) struct SparseDesign<'a, T> {
+    rows: &'a Lines<T>,
     columns: &'a Lines<T>,
     frame: Frame,
 }
 
 impl<'a, T: Real> SparseDesign<'a, T> {
-    pub fn new(columns: &'a Lines<T>, units: Vec<f64>, weights: &[f64]) -> Self {
+    pub fn new(matrix: &'a SparseMatrix<T>, units: Vec<f64>, weights: &[f64]) -> Self {
+        let columns = matrix.columns();
         let (rows, counted) = (typical_rows(weights), weights.iter().filter(|&&w| w > 0.0).count());
         let centre_of = |j: usize| {
             let indices = &columns.indices[columns.range(j)];
@@ -32,7 +39,8 @@ impl<'a, T: Real> SparseDesign<'a, T> {
             let place = |row: usize| indices.partition_point(|&other| (other as usize) < row);
             centre(&rows, |row| columns.values[columns.range(j)][place(row)].widen())
         };
-        Self { columns, frame: Frame { centres: (0..units.len()).map(centre_of).collect(), units } }
+        let frame = Frame { centres: (0..units.len()).map(centre_of).collect(), units };
+        Self { rows: matrix.rows(), columns, frame }
     }
 
     fn task_columns(&self) -> usize {
@@ -48,11 +56,24 @@ impl<'a, T: Real> SparseDesign<'a, T> {
     /// The products of one vector with `term` of each entry.
     fn pass_alone(&self, vector: &[f64], term: impl Fn(f64) -> f64 + Sync) -> Vec<f64> {
         let product = |j| self.column(j).map(|(row, value)| term(value) * vector[row]).sum();
-        (0..self.columns.count())
-            .into_par_iter()
-            .with_min_len(self.task_columns())
-            .map(product)
-            .collect()
+        let (count, Frame { centres, units }) = (self.columns.count(), &self.frame);
+        let is_short =
+            self.columns.values.len() < SHORT_COLUMN * count && self.rows.count() < count;
+        if !is_short || count > MOST_SCATTERED {
+            return (0..count)
+                .into_par_iter()
+                .with_min_len(self.task_columns())
+                .map(product)
+                .collect();
+        }
+        let (mut sums, units) = (vec![0.0; count], &units[..count]);
+        for (row, &factor) in vector.iter().enumerate() {
+            for (j, value) in self.rows.line(row) {
+                sums[j] += term(value.widen() * units[j]) * factor;
+            }
+        }
+        (0..count).filter(|&j| centres[j] != 0.0).for_each(|j| sums[j] = product(j));
+        sums
     }
 
     /// The products of at most [`SHARED`] vectors with `term` of each entry.
