@@ -99,6 +99,10 @@ impl Run<'_> {
         self.course.lambdas.get(self.points.len()).copied()
     }
 
+    fn misfit(&self) -> Misfit {
+        self.fold.misfit(&self.solver.terms())
+    }
+
     /// Judges the last round, and does the next unless the path has ended.
     fn advance(
         &mut self,
@@ -200,18 +204,20 @@ pub(super) fn follow(
     };
     let mut runs: Vec<Run<'_>> = (0..folds.len()).map(start).collect();
     let (limit, rounding) = (progress.limits.max_iterations, pass.rounding);
+    let mut misfits: Vec<Misfit> = runs.par_iter().with_max_len(1).map(Run::misfit).collect();
     loop {
         let mut running: Vec<_> = runs.iter_mut().filter(|run| run.lambda().is_some()).collect();
-        let misfit = |run: &&mut Run<'_>| run.fold.misfit(&run.solver.terms());
-        let mut misfits: Vec<Misfit> = running.par_iter().with_max_len(1).map(misfit).collect();
         let vectors = misfits.iter_mut().map(|misfit| std::mem::take(&mut misfit.vector));
         let correlations = (pass.run)(vectors.collect())?;
-        running.par_iter_mut().enumerate().with_max_len(1).try_for_each(|(place, run)| {
-            run.advance(&misfits[place], &correlations[place], rounding, limit)
-        })?;
-        let is_over = running.iter().all(|run| run.lambda().is_none());
+        // A round ends with its own misfit, so that it wakes the pool only once.
+        let rounds = running.par_iter_mut().enumerate().with_max_len(1).map(|(place, run)| {
+            let advanced = run.advance(&misfits[place], &correlations[place], rounding, limit);
+            advanced.map(|()| run.lambda().is_some().then(|| run.misfit()))
+        });
+        let outcomes: Vec<Result<Option<Misfit>>> = rounds.collect();
+        misfits = outcomes.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         progress.report(running.iter().map(|run| run.gap).fold(0.0, f64::max))?;
-        if is_over {
+        if misfits.is_empty() {
             return Ok(runs.into_iter().map(|run| run.points).collect());
         }
         progress.iterations += 1;
