@@ -6,7 +6,6 @@
 
 mod active_set;
 mod descent;
-mod factor;
 mod subproblem;
 
 use ptx_launch::Stop;
@@ -21,6 +20,7 @@ use super::problem::Problem;
 use super::search::{Course, Point, Progress};
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory};
+use crate::shortlist::Shortlist;
 use subproblem::{Aim, Solver};
 
 /// A round aims at no less than this share of the greatest pull. Aiming lower from far away would
@@ -99,6 +99,10 @@ impl Run<'_> {
         self.course.lambdas.get(self.points.len()).copied()
     }
 
+    fn misfit(&self) -> Misfit {
+        self.fold.misfit(&self.solver.terms())
+    }
+
     /// Judges the last round, and does the next unless the path has ended.
     fn advance(
         &mut self,
@@ -154,25 +158,24 @@ impl Run<'_> {
     fn choose(&self, verdict: &Verdict, lambda: f64) -> (Vec<usize>, bool) {
         let (penalty, x) = (&self.problem.penalty, &self.solver.x);
         let bar = (2.0 * lambda - verdict.peak).clamp(0.0, NEARLY_IN * lambda);
-        let (mut set, mut eager) = (Vec::new(), Vec::new());
+        let (mut set, mut passed) = (Vec::new(), Vec::new());
         for (index, (block, &pull)) in penalty.blocks().zip(&verdict.pulls).enumerate() {
             if pull == f64::INFINITY || block.iter().any(|&j| x[j] != 0.0) {
                 set.push(index);
             } else if pull > bar {
-                eager.push(((pull - lambda) * penalty.weights[block[0]], index));
+                passed.push(index);
             }
         }
         let always = (self.problem.shape().0 as f64 * NEWCOMERS_FOR_A_ROW) as usize;
-        let (most, mut is_whole) =
-            (always.clamp(NEWCOMERS[0], NEWCOMERS[1]).max(set.len() / 2), true);
-        if most < eager.len() {
-            eager.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            is_whole = eager[most].0 <= 0.0;
-            eager.truncate(most);
+        let mut eager = Shortlist::new(always.clamp(NEWCOMERS[0], NEWCOMERS[1]).max(set.len() / 2));
+        for index in passed {
+            let weight = penalty.weights[penalty.block(index)[0]];
+            eager.offer((verdict.pulls[index] - lambda) * weight, index);
         }
-        set.extend(eager.iter().map(|block| block.1));
+        let (newcomers, best_left_out) = eager.finish();
+        set.extend(newcomers);
         set.sort_unstable();
-        (set, is_whole)
+        (set, best_left_out <= 0.0)
     }
 }
 
@@ -201,18 +204,20 @@ pub(super) fn follow(
     };
     let mut runs: Vec<Run<'_>> = (0..folds.len()).map(start).collect();
     let (limit, rounding) = (progress.limits.max_iterations, pass.rounding);
+    let mut misfits: Vec<Misfit> = runs.par_iter().with_max_len(1).map(Run::misfit).collect();
     loop {
         let mut running: Vec<_> = runs.iter_mut().filter(|run| run.lambda().is_some()).collect();
-        let misfit = |run: &&mut Run<'_>| run.fold.misfit(&run.solver.terms());
-        let mut misfits: Vec<Misfit> = running.par_iter().with_max_len(1).map(misfit).collect();
         let vectors = misfits.iter_mut().map(|misfit| std::mem::take(&mut misfit.vector));
         let correlations = (pass.run)(vectors.collect())?;
-        running.par_iter_mut().enumerate().with_max_len(1).try_for_each(|(place, run)| {
-            run.advance(&misfits[place], &correlations[place], rounding, limit)
-        })?;
-        let is_over = running.iter().all(|run| run.lambda().is_none());
+        // A round ends with its own misfit, so that it wakes the pool only once.
+        let rounds = running.par_iter_mut().enumerate().with_max_len(1).map(|(place, run)| {
+            let advanced = run.advance(&misfits[place], &correlations[place], rounding, limit);
+            advanced.map(|()| run.lambda().is_some().then(|| run.misfit()))
+        });
+        let outcomes: Vec<Result<Option<Misfit>>> = rounds.collect();
+        misfits = outcomes.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
         progress.report(running.iter().map(|run| run.gap).fold(0.0, f64::max))?;
-        if is_over {
+        if misfits.is_empty() {
             return Ok(runs.into_iter().map(|run| run.points).collect());
         }
         progress.iterations += 1;
