@@ -5,6 +5,7 @@ use std::fmt::Display;
 use ptx_launch::{JobError, Real};
 
 use crate::memory::{bytes_of, check_memory};
+use crate::operator::{Operator, Width};
 use crate::vector::norms;
 
 /// Why a job could not finish.
@@ -75,11 +76,27 @@ pub(crate) fn check_len<T>(name: &str, values: &[T], expected: usize) -> Result<
     ensure(len == expected, format_args!("{name} should have {expected} values, not {len}"))
 }
 
+/// The position of the first entry with a value that is not finite, and how that entry is written.
+pub(crate) fn first_not_finite<T: Real>(values: &[T], width: Width) -> Option<(usize, String)> {
+    let position = width.entries(values.iter().position(|value| !value.is_finite())?);
+    let entry = &values[width.values(position)..];
+    let written = match width {
+        Width::Real => entry[0].to_string(),
+        Width::Complex => {
+            let sign = if entry[1] < T::zero() { '-' } else { '+' };
+            format!("{}{sign}{}i", entry[0], entry[1].abs())
+        }
+    };
+    Some((position, written))
+}
+
+pub(crate) fn check_finite_entries<T: Real>(name: &str, values: &[T], width: Width) -> Result<()> {
+    let Some((i, entry)) = first_not_finite(values, width) else { return Ok(()) };
+    Err(Error::Invalid(format!("there is {entry} at position {i} of {name}")))
+}
+
 pub(crate) fn check_finite<T: Real>(name: &str, values: &[T]) -> Result<()> {
-    match values.iter().position(|value| !value.is_finite()) {
-        Some(i) => Err(Error::Invalid(format!("there is {} at position {i} of {name}", values[i]))),
-        None => Ok(()),
-    }
+    check_finite_entries(name, values, Width::Real)
 }
 
 pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
@@ -102,21 +119,24 @@ pub(crate) fn check_entries<T: Real>(
     })
 }
 
-/// Checks each signal's measurements against an operator's shape.
-pub(crate) fn check_batch<T: Real>((rows, columns): (usize, usize), batch: &[&[T]]) -> Result<()> {
-    check_shape(rows, columns)?;
+/// Checks each signal's measurements against an operator's shape. Complaints count entries.
+pub(crate) fn check_batch<T: Real>(operator: &dyn Operator<T>, batch: &[&[T]]) -> Result<()> {
+    let ((height, breadth), width) = (operator.shape(), operator.width());
+    let rows = width.entries(height);
+    check_shape(rows, width.entries(breadth))?;
+    length(height.max(breadth))?;
     for (signal, (y, norm)) in batch.iter().zip(norms(batch)).enumerate() {
         // A value that is not finite spoils the norm, so good values need no pass of their own.
-        if y.len() == rows && norm.is_finite() {
+        if y.len() == height && norm.is_finite() {
             continue;
         }
         let of = if batch.len() > 1 { format!(" of signal {signal}") } else { String::new() };
-        let len = y.len();
+        let len = width.entries(y.len());
         ensure(
             len == rows,
             format_args!("there are {len} measurements{of} for a matrix of {rows} rows"),
         )?;
-        check_finite(&format!("the measurements{of}"), y)?;
+        check_finite_entries(&format!("the measurements{of}"), y, width)?;
         ensure(norm.is_finite(), format_args!("the norm of the measurements{of} overflows"))?;
     }
     Ok(())

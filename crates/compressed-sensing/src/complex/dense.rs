@@ -1,13 +1,13 @@
 //! A dense complex matrix. By columns it is a real one with twice the rows, and is kept as that.
 
+use bytemuck::cast_slice;
 use ptx_launch::Real;
 
-use super::interleaved::first_not_finite;
 use super::operator::through_interleaved;
 use super::{Complex, Operator};
 use crate::Error;
-use crate::error::Result;
-use crate::operator::{Entries, OnParts, Order};
+use crate::error::{Result, first_not_finite};
+use crate::operator::{Entries, OnParts, Order, Width};
 
 /// A dense complex matrix of finite values. It keeps its copy on a GPU until it is dropped.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl<T: Real> DenseMatrix<T> {
         let operator = crate::DenseMatrix::<T>::copy_entries(rows, columns, values, order)?;
         // A value that is not finite spoils its column's length.
         if !operator.dense().norms().iter().all(|norm| norm.is_finite())
-            && let Some((i, value)) = first_not_finite(values)
+            && let Some((i, value)) = first_not_finite::<T>(cast_slice(values), Width::Complex)
         {
             return Err(match order {
                 Order::Rows => Error::not_finite(value, i / columns, i % columns),

@@ -4,8 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use ptx_launch::{Device, Gpu, KernelInfo, Real};
 
 use super::{Complex, Operator};
-use crate::Error;
-use crate::error::{Result, check_len, check_shape, ensure};
+use crate::error::{Result, check_len};
 use crate::operator::{GpuOperator, ProductCost, Structure, Width, check_operands};
 use crate::solver::{Outcomes, column_scales};
 
@@ -65,23 +64,6 @@ impl<T: Real, A: Operator<T>> crate::Operator<T> for Interleaved<A> {
     }
 }
 
-/// The first value with a part that is not finite, and its position.
-pub(super) fn first_not_finite<T: Real>(values: &[Complex<T>]) -> Option<(usize, String)> {
-    let position = cast_slice::<_, T>(values).iter().position(|part| !part.is_finite())? / 2;
-    let Complex { re, im } = values[position];
-    let sign = if im < T::zero() { '-' } else { '+' };
-    Some((position, format!("{re}{sign}{}i", im.abs())))
-}
-
-pub(super) fn check_finite<T: Real>(name: &str, values: &[Complex<T>]) -> Result<()> {
-    match first_not_finite(values) {
-        Some((i, value)) => {
-            Err(Error::Invalid(format!("there is {value} at position {i} of {name}")))
-        }
-        None => Ok(()),
-    }
-}
-
 pub(super) fn paired<T: Real>(parts: Vec<T>) -> Vec<Complex<T>> {
     cast_slice(&parts).to_vec()
 }
@@ -89,27 +71,13 @@ pub(super) fn paired<T: Real>(parts: Vec<T>) -> Vec<Complex<T>> {
 /// A real solver's `run_batch`.
 type Solve<'a, T> = dyn Fn(&dyn crate::Operator<T>, &[&[T]]) -> Outcomes<T> + 'a;
 
-/// Checks a batch, so that complaints count complex values, and solves it as a real one.
+/// Solves a batch as a real one.
 #[inline(never)]
 pub(crate) fn solve_interleaved<T: Real>(
     operator: &dyn Operator<T>,
     batch: &[&[Complex<T>]],
     solve: &Solve<'_, T>,
 ) -> Outcomes<Complex<T>> {
-    let (rows, columns) = operator.shape();
-    check_shape(rows, columns)?;
-    for (signal, y) in batch.iter().enumerate() {
-        if y.len() == rows && first_not_finite(y).is_none() {
-            continue;
-        }
-        let of = if batch.len() > 1 { format!(" of signal {signal}") } else { String::new() };
-        let len = y.len();
-        ensure(
-            len == rows,
-            format_args!("there are {len} measurements{of} for a matrix of {rows} rows"),
-        )?;
-        check_finite(&format!("the measurements{of}"), y)?;
-    }
     let parts: Vec<&[T]> = batch.iter().map(|y| cast_slice(y)).collect();
     let outcomes = solve(&Interleaved(operator), &parts)?;
     Ok(outcomes.into_iter().map(|outcome| Ok(outcome?.map_signal(paired))).collect())

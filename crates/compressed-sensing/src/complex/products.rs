@@ -3,9 +3,10 @@
 use bytemuck::cast_slice;
 use ptx_launch::{Device, Real};
 
-use super::interleaved::{check_finite, paired};
+use super::interleaved::paired;
 use super::{Complex, Interleaved, Operator};
-use crate::error::{Result, check_len, check_shape};
+use crate::error::{Result, check_finite_entries, check_len, check_shape};
+use crate::operator::Width;
 
 /// The measurements Ax of a signal.
 pub fn measure<T: Real>(
@@ -36,5 +37,5 @@ fn check_input<T: Real>(
     let (rows, columns) = operator.shape();
     check_shape(rows, columns)?;
     check_len(name, input, len)?;
-    check_finite(name, input)
+    check_finite_entries::<T>(name, cast_slice(input), Width::Complex)
 }

@@ -4,8 +4,8 @@ use bytemuck::cast_slice;
 use ptx_launch::{Device, Real};
 
 use super::Complex;
-use super::interleaved::{check_finite, paired};
-use crate::error::Result;
+use super::interleaved::paired;
+use crate::error::{Result, check_finite_entries};
 use crate::operator::Width;
 use crate::threshold::{Threshold, threshold_pairs};
 use crate::top_k::keep_largest_entries;
@@ -43,6 +43,6 @@ pub fn keep_largest<T: Real>(
     x: &[Complex<T>],
     count: usize,
 ) -> Result<Vec<Complex<T>>> {
-    check_finite("the values", x)?;
+    check_finite_entries::<T>("the values", cast_slice(x), Width::Complex)?;
     keep_largest_entries(device, cast_slice(x), Width::Complex, count).map(paired)
 }

@@ -58,7 +58,7 @@ impl Limits {
         job: impl Fn(&Device) -> Result<R>,
     ) -> Result<R> {
         self.check()?;
-        check_batch(operator.shape(), batch)?;
+        check_batch(operator, batch)?;
         let estimate = demand.estimate(device, operator, batch.len(), self.max_iterations);
         let on_gpu = |gpu: &Gpu| {
             demand.check_memory_beside_gpu(operator, batch.len())?;
