@@ -43,7 +43,6 @@ fn objective(x: &[f64], f: &[f64], width: usize, lambda: f64) -> f64 {
 }
 
 fn the_gap_bounds_the_objective(device: &Device) {
-    // On the CPU, several bands of rows.
     let shape = if device.gpu().is_some() { [13, 23] } else { [70, 601] };
     let f = eighths::<f64>(shape[0] * shape[1], 1);
     let best = TvDenoise::new(0.7).tolerance(1e-6).run(&Device::cpu(), &shape, &f).unwrap().signal;
@@ -65,6 +64,47 @@ fn the_gap_bounds_the_objective(device: &Device) {
             && excess <= found.gap.unwrap() + 1e-5
             && found.gap <= Some(1e-3)
     );
+}
+
+/// Fast gradient projection as it is written, without restarts.
+fn plain_denoise(f: &[f64], width: usize, lambda: f64, iterations: usize) -> Vec<f64> {
+    let picture = |p: &[[f64; 2]]| -> Vec<f64> {
+        let before = |i: usize, by, axis: usize| i.checked_sub(by).map_or(0.0, |j| p[j][axis]);
+        let pixel = |i: usize| f[i] + p[i][0] - before(i, width, 0) + p[i][1] - before(i, 1, 1);
+        (0..f.len()).map(pixel).collect()
+    };
+    let mut field = vec![[0.0; 2]; f.len()];
+    let (mut ahead, mut age) = (field.clone(), 1.0f64);
+    for _ in 0..iterations {
+        let (x, next_age) = (picture(&ahead), 0.5 + (0.25 + age * age).sqrt());
+        for i in 0..f.len() {
+            let down = x.get(i + width).map_or(0.0, |below| below - x[i]);
+            let across = if (i + 1).is_multiple_of(width) { 0.0 } else { x[i + 1] - x[i] };
+            let moved = [ahead[i][0] + down / 8.0, ahead[i][1] + across / 8.0];
+            let new = moved.map(|part| part / (moved[0].hypot(moved[1]) / lambda).max(1.0));
+            ahead[i] = [0, 1].map(|k| new[k] + (age - 1.0) / next_age * (new[k] - field[i][k]));
+            field[i] = new;
+        }
+        age = next_age;
+    }
+    picture(&field)
+}
+
+/// The CPU gives each thread a band of rows, and takes several steps in one sweep.
+#[test]
+fn bands_and_sweeps_leave_no_trace() {
+    for shape @ [rows, columns] in [[203, 500], [33_000, 3], [2, 128], [5, 2]] {
+        let f = eighths::<f64>(rows * columns, 1);
+        let solver =
+            TvDenoise::new(0.7).tolerance(0.0).max_iterations(if rows > 5 { 19 } else { 7 });
+        let [whole, banded] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| solver.run(&Device::cpu(), &shape, &f).unwrap())
+        });
+        assert!(error(&whole.signal, &plain_denoise(&f, columns, 0.7, whole.iterations)) < 1e-13);
+        assert!(whole.signal == banded.signal);
+        assert_eq!((whole.gap, whole.residual), (banded.gap, banded.residual));
+    }
 }
 
 /// The running sum of f − x stays within λ, and touches it wherever x jumps.

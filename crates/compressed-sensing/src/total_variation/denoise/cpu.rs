@@ -1,229 +1,201 @@
-//! Denoising on the CPU. Each band of rows is one fused pass, which keeps two rows of x in cache.
+//! Denoising on the CPU. Each thread takes all the steps between two sums on its own band of rows.
+//!
+//! A band is stored with a halo: copies of the nearest rows of its neighbours. It is stepped as if
+//! it were the whole picture, which is wrong at its ends, but the error moves only a row a step and
+//! so stays in the halo. The answer therefore does not depend on the bands.
+
+use std::ops::Range;
 
 use ptx_launch::Real;
+use ptx_launch::unstable::prefer_huge_pages;
 use rayon::prelude::*;
 
+use super::band::{FIELD, GROUP, Layout, NOISY, SCRATCH_LINES, Sweep};
 use super::scaling::Scaling;
 use super::{Steps, Sums};
 use crate::error::Result;
-use crate::memory::{at_once, bytes_of};
+use crate::memory::bytes_of;
 use crate::shape::Shape;
-use crate::total_variation::rows::{add_divergence, band_len, gradient, project};
-use crate::vector::{squared_distance, squared_norm, sum, tabulate, vectorize};
+use crate::solver::GPU_STRIDE;
+use crate::vector::{squared_distance, vectorize};
 
-type Field<T> = [Vec<T>; 2];
+/// A row for each step, and one for the sums.
+const HALO: usize = GPU_STRIDE + 1;
+/// A band has at least this many rows, so that its halos add little, and this many pixels, so that
+/// a sweep is worth waking a thread for.
+const LEAST_ROWS: usize = 4 * GROUP;
+const LEAST_PIXELS: usize = 1 << 15;
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 
-fn zero_field<T: Real>(len: usize) -> Field<T> {
-    [vec![T::zero(); len], vec![T::zero(); len]]
+/// Some rows of the picture, and the same with their halo.
+struct Band {
+    own: Range<usize>,
+    stored: Range<usize>,
 }
 
-/// The scaled problem.
-struct Noisy<T> {
-    width: usize,
-    values: Vec<T>,
-    lambda: T,
-    step: T,
+impl Band {
+    fn all(shape: Shape) -> Vec<Self> {
+        let most = (shape.rows / LEAST_ROWS).min(shape.len() / LEAST_PIXELS);
+        let count = if most > 1 { most.min(rayon::current_num_threads()) } else { 1 };
+        let start =
+            |band: usize| (band * shape.rows.div_ceil(GROUP) / count * GROUP).min(shape.rows);
+        let band = |own: Range<usize>| Self {
+            stored: own.start.saturating_sub(HALO)..shape.rows.min(own.end + HALO),
+            own,
+        };
+        (0..count).map(|number| band(start(number)..start(number + 1))).collect()
+    }
+
+    /// Where its own rows are among those stored.
+    fn inner(&self) -> Range<usize> {
+        self.own.start - self.stored.start..self.own.end - self.stored.start
+    }
+
+    /// The values in its rows, and in the scratch that follows them.
+    fn lens(&self, layout: Layout) -> [usize; 2] {
+        [self.stored.len() * layout.row_len(), SCRATCH_LINES * layout.pitch]
+    }
+}
+
+fn stored_len(bands: &[Band], layout: Layout) -> usize {
+    bands.iter().flat_map(|band| band.lens(layout)).sum()
+}
+
+/// What an [`Iteration`] holds, and its result.
+pub(super) fn bytes<T>(shape: Shape) -> f64 {
+    bytes_of::<T>(stored_len(&Band::all(shape), Layout::new(shape.columns)) + shape.len())
+}
+
+/// At least `len` zeros from the position given, which starts a cache line. If they would fill
+/// half a huge page, they lie in whole ones: faults on small pages cost more than a short solve.
+fn aligned_zeros<T: Real>(len: usize) -> (Vec<T>, usize) {
+    let alignment = if len * size_of::<T>() < HUGE_PAGE / 2 { CACHE_LINE } else { HUGE_PAGE };
+    let unit = alignment / size_of::<T>();
+    let mut zeros = vec![T::zero(); len.next_multiple_of(unit) + unit];
+    prefer_huge_pages(&mut zeros);
+    let start = zeros.as_ptr().align_offset(alignment).min(unit);
+    (zeros, start)
 }
 
 pub(super) struct Iteration<T> {
     scaling: Scaling,
-    noisy: Noisy<T>,
-    input_length: f64,
-    field: Field<T>,
-    /// The field with momentum added. Bands read one while they write the other.
-    ahead: Field<T>,
-    next_ahead: Field<T>,
+    layout: Layout,
+    bands: Vec<Band>,
+    /// From `start` on, each band's rows and scratch.
+    values: Vec<T>,
+    start: usize,
+    /// Those of the steps that have been put off.
+    momenta: Vec<T>,
 }
 
-/// What an [`Iteration`] holds: seven planes, and six rows for each band that is being scanned.
-pub(super) fn bytes<T>(shape: Shape) -> f64 {
-    let bands = at_once(shape.len().div_ceil(band_len(shape)));
-    7.0 * bytes_of::<T>(shape.len()) + 6.0 * bands * bytes_of::<T>(shape.columns)
+/// A band, and its share of the values.
+struct Part<'a, T> {
+    band: &'a Band,
+    rows: &'a mut [T],
+    scratch: &'a mut [T],
+}
+
+fn split<'a, T>(bands: &'a [Band], layout: Layout, mut values: &'a mut [T]) -> Vec<Part<'a, T>> {
+    let part = |band: &'a Band| {
+        let [rows, scratch] =
+            band.lens(layout).map(|len| values.split_off_mut(..len).unwrap_or_default());
+        Part { band, rows, scratch }
+    };
+    bands.iter().map(part).collect()
 }
 
 impl<T: Real> Iteration<T> {
     pub fn new(scaling: Scaling, input: &[T]) -> Self {
-        let noisy = Noisy {
-            width: scaling.shape.columns,
-            values: tabulate(input.len(), |i| T::of(scaling.centre(input[i]))),
-            lambda: T::of(scaling.lambda),
-            step: scaling.step(),
-        };
-        Self {
-            scaling,
-            input_length: squared_norm(&noisy.values),
-            noisy,
-            field: zero_field(input.len()),
-            ahead: zero_field(input.len()),
-            next_ahead: zero_field(input.len()),
+        let (layout, bands) = (Layout::new(scaling.shape.columns), Band::all(scaling.shape));
+        let (mut values, start) = aligned_zeros(stored_len(&bands, layout));
+        split(&bands, layout, &mut values[start..]).into_par_iter().for_each(|part| {
+            let given = input[part.band.stored.start * layout.width..].chunks(layout.width);
+            for (row, given) in part.rows.chunks_mut(layout.row_len()).zip(given) {
+                let pairs = row[NOISY * layout.pitch..].iter_mut().zip(given);
+                vectorize(
+                    #[inline(always)]
+                    move || pairs.for_each(|(noisy, &value)| *noisy = T::of(scaling.centre(value))),
+                );
+            }
+        });
+        Self { scaling, layout, bands, values, start, momenta: Vec::new() }
+    }
+
+    /// Copies into each halo the rows that it stands for.
+    fn renew_halos(&mut self) {
+        let halo = HALO * self.layout.row_len();
+        let mut copies = Vec::new();
+        let mut above = None;
+        for Part { band, mut rows, .. } in
+            split(&self.bands, self.layout, &mut self.values[self.start..])
+        {
+            if let Some((last_rows, lower_halo)) = above.take() {
+                let (upper_halo, rest) = rows.split_at_mut(halo);
+                let (first_rows, rest) = rest.split_at_mut(halo);
+                copies.push([(upper_halo, last_rows), (lower_halo, first_rows)]);
+                rows = rest;
+            }
+            if band.own.end < band.stored.end {
+                let seam = rows.len() - 2 * halo;
+                above = Some(rows[seam..].split_at_mut(halo));
+            }
         }
+        copies.into_par_iter().for_each(|seam| {
+            seam.into_iter()
+                .for_each(|(halo, rows): (&mut [T], &mut [T])| halo.copy_from_slice(rows));
+        });
     }
-}
-
-/// The rows of x = f − Dᵀp in one band, with their gradients.
-struct Scan<'a, T> {
-    noisy: &'a Noisy<T>,
-    field: [&'a [T]; 2],
-    row: Vec<T>,
-    below: Vec<T>,
-    slopes: Field<T>,
-}
-
-impl<'a, T: Real> Scan<'a, T> {
-    #[inline(always)]
-    fn new(noisy: &'a Noisy<T>, [down, across]: &'a Field<T>, start: usize) -> Self {
-        let mut scan = Self {
-            noisy,
-            field: [down, across],
-            row: vec![T::zero(); noisy.width],
-            below: vec![T::zero(); noisy.width],
-            slopes: zero_field(noisy.width),
-        };
-        add_divergence(&mut scan.below, &noisy.values[start..], T::one(), scan.field, start);
-        scan
-    }
-
-    /// Moves to the next row, which starts at `start`.
-    #[inline(always)]
-    fn advance(&mut self, start: usize) {
-        std::mem::swap(&mut self.row, &mut self.below);
-        let next = start + self.row.len();
-        if next < self.noisy.values.len() {
-            add_divergence(&mut self.below, &self.noisy.values[next..], T::one(), self.field, next);
-        } else {
-            self.below.copy_from_slice(&self.row);
-        }
-        gradient(self.slopes.each_mut().map(Vec::as_mut_slice), &self.row, &self.below);
-    }
-}
-
-/// The first `len` values of both planes. Equal lengths let a loop drop its bounds checks.
-#[inline(always)]
-fn heads<T>([down, across]: [&[T]; 2], len: usize) -> [&[T]; 2] {
-    [&down[..len], &across[..len]]
-}
-
-/// Steps from `ahead` along `slopes`, projects into `field`, and adds momentum into `next`.
-#[inline(always)]
-fn step_row<T: Real>(
-    noisy: &Noisy<T>,
-    momentum: T,
-    ahead: [&[T]; 2],
-    slopes: [&[T]; 2],
-    [down, across]: [&mut [T]; 2],
-    [next_down, next_across]: [&mut [T]; 2],
-) {
-    let Noisy { width, step, lambda, .. } = *noisy;
-    let (ahead, slopes) = (heads(ahead, width), heads(slopes, width));
-    let (down, across) = (&mut down[..width], &mut across[..width]);
-    let (next_down, next_across) = (&mut next_down[..width], &mut next_across[..width]);
-    for i in 0..width {
-        let stepped = [ahead[0][i] + step * slopes[0][i], ahead[1][i] + step * slopes[1][i]];
-        let new = project(stepped, lambda);
-        next_down[i] = new[0] + momentum * (new[0] - down[i]);
-        next_across[i] = new[1] + momentum * (new[1] - across[i]);
-        [down[i], across[i]] = new;
-    }
-}
-
-/// A step on the rows from pixel `first` on, whose parts of the field and of the next are given.
-#[inline(always)]
-fn step_band<T: Real>(
-    noisy: &Noisy<T>,
-    momentum: T,
-    (ahead, first): (&Field<T>, usize),
-    [down, across]: [&mut [T]; 2],
-    [next_down, next_across]: [&mut [T]; 2],
-) {
-    let mut scan = Scan::new(noisy, ahead, first);
-    for row in (0..down.len()).step_by(noisy.width) {
-        scan.advance(first + row);
-        step_row(
-            noisy,
-            momentum,
-            [&ahead[0][first + row..], &ahead[1][first + row..]],
-            [&scan.slopes[0], &scan.slopes[1]],
-            [&mut down[row..], &mut across[row..]],
-            [&mut next_down[row..], &mut next_across[row..]],
-        );
-    }
-}
-
-/// The sums over the rows of `values`, which start at pixel `first`.
-#[inline(always)]
-fn sum_band<T: Real>(noisy: &Noisy<T>, field: &Field<T>, first: usize, values: &[T]) -> Sums {
-    let (width, mut sums) = (noisy.width, Sums::default());
-    let mut scan = Scan::new(noisy, field, first);
-    let (mut gaps, mut costs) = (vec![T::zero(); width], vec![T::zero(); width]);
-    for (start, values) in (first..).step_by(width).zip(values.chunks(width)) {
-        scan.advance(start);
-        let (values, row) = (&values[..width], &scan.row[..width]);
-        let slopes = heads([&scan.slopes[0], &scan.slopes[1]], width);
-        let [down, across] = heads([&field[0][start..], &field[1][start..]], width);
-        for i in 0..width {
-            let (slope, removed) = ([slopes[0][i], slopes[1][i]], values[i] - row[i]);
-            let variation = noisy.lambda * (slope[0] * slope[0] + slope[1] * slope[1]).sqrt();
-            gaps[i] = variation - down[i] * slope[0] - across[i] * slope[1];
-            costs[i] = variation + T::of(0.5) * removed * removed;
-        }
-        sums.gap += sum(&gaps);
-        sums.objective += sum(&costs);
-        sums.length += squared_norm(row);
-    }
-    sums
 }
 
 impl<T: Real> Steps<T> for Iteration<T> {
     fn step(&mut self, momentum: T) -> Result<()> {
-        let band = band_len(self.scaling.shape);
-        let [down, across] = self.field.each_mut().map(|plane| plane.par_chunks_mut(band));
-        let [next_down, next_across] =
-            self.next_ahead.each_mut().map(|plane| plane.par_chunks_mut(band));
-        let bands = (down, across, next_down, next_across).into_par_iter().enumerate();
-        bands.for_each(|(number, (down, across, next_down, next_across))| {
-            let ahead = (&self.ahead, number * band);
-            vectorize(
-                #[inline(always)]
-                || {
-                    step_band(
-                        &self.noisy,
-                        momentum,
-                        ahead,
-                        [down, across],
-                        [next_down, next_across],
-                    )
-                },
-            );
-        });
-        std::mem::swap(&mut self.ahead, &mut self.next_ahead);
+        assert!(self.momenta.len() < GPU_STRIDE, "the halos are too thin for another step");
+        self.momenta.push(momentum);
         Ok(())
     }
 
     fn sums(&mut self) -> Result<Sums> {
-        let band = band_len(self.scaling.shape);
-        let bands = self.noisy.values.par_chunks(band).enumerate().map(|(number, values)| {
-            vectorize(
-                #[inline(always)]
-                || sum_band(&self.noisy, &self.field, number * band, values),
-            )
-        });
-        let mut total = Sums { input_length: self.input_length, ..Sums::default() };
-        for band in bands.collect::<Vec<_>>() {
-            total.gap += band.gap;
-            total.objective += band.objective;
-            total.length += band.length;
-        }
+        let (layout, momenta) = (self.layout, &std::mem::take(&mut self.momenta));
+        let sweep = Sweep {
+            layout,
+            lambda: T::of(self.scaling.lambda),
+            step: self.scaling.step(),
+            momenta,
+        };
+        let parts = split(&self.bands, layout, &mut self.values[self.start..]).into_par_iter();
+        let groups: Vec<_> =
+            parts.map(|part| sweep.run(part.rows, part.band.inner(), part.scratch)).collect();
+        self.renew_halos();
+        let mut total = Sums::default();
+        groups.into_iter().flatten().for_each(|group| total += group);
         Ok(total)
     }
 
-    fn picture(self) -> Result<(Vec<T>, f64)> {
-        // The iteration is over, so one of its planes can take the picture.
-        let Self { scaling, noisy, field: [down, across], ahead: [mut picture, _], .. } = self;
-        for (start, row) in (0..).step_by(noisy.width).zip(picture.chunks_mut(noisy.width)) {
-            add_divergence(row, &noisy.values[start..], T::one(), [&down, &across], start);
-        }
-        let removed = squared_distance(&noisy.values, &picture);
-        picture.iter_mut().for_each(|value| *value = scaling.restore(value.widen()));
+    fn picture(mut self) -> Result<(Vec<T>, f64)> {
+        let (scaling, layout) = (self.scaling, self.layout);
+        let mut picture = vec![T::zero(); scaling.shape.len()];
+        prefer_huge_pages(&mut picture);
+        let mut rest = &mut picture[..];
+        let pieces = self
+            .bands
+            .iter()
+            .map(|band| rest.split_off_mut(..band.own.len() * layout.width).unwrap_or_default());
+        let parts = split(&self.bands, layout, &mut self.values[self.start..]);
+        let tasks: Vec<_> = parts.into_iter().zip(pieces).collect();
+        let removed = tasks.into_par_iter().map(|(Part { band, rows, .. }, piece)| {
+            let mut groups = vec![0.0; band.own.len().div_ceil(GROUP)];
+            for (i, (row, x)) in band.inner().zip(piece.chunks_mut(layout.width)).enumerate() {
+                layout.picture_row(rows, row, FIELD, x);
+                groups[i / GROUP] += squared_distance(layout.line(rows, row, NOISY), x);
+                vectorize(
+                    #[inline(always)]
+                    move || x.iter_mut().for_each(|value| *value = scaling.restore(value.widen())),
+                );
+            }
+            groups
+        });
+        let removed = removed.collect::<Vec<_>>().into_iter().flatten().sum();
         Ok((picture, removed))
     }
 }

@@ -4,12 +4,14 @@
 //! Each iteration is one stencil: step along Dx, project, and add momentum. The duality gap is
 //! Σ (λ|Dx| − p·Dx), a sum of terms that are never negative.
 
+mod band;
 mod cpu;
 mod exact;
 mod gpu;
 mod kernels;
 mod scaling;
 
+use std::ops::AddAssign;
 use std::ops::ControlFlow::{Break, Continue};
 
 use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
@@ -76,8 +78,18 @@ impl Sums {
     }
 }
 
+impl AddAssign for Sums {
+    fn add_assign(&mut self, other: Self) {
+        self.gap += other.gap;
+        self.objective += other.objective;
+        self.length += other.length;
+        self.input_length += other.input_length;
+    }
+}
+
 /// Whole iterations on one device.
 trait Steps<T> {
+    /// It may be put off until the sums, which are asked for after [`GPU_STRIDE`] steps at most.
     fn step(&mut self, momentum: T) -> Result<()>;
     fn sums(&mut self) -> Result<Sums>;
     /// The x of the latest sums, in the input's units, and ‖f − x‖² in the scaling's.
@@ -132,8 +144,8 @@ impl TvDenoise {
     fn estimate<T>(&self, shape: Shape) -> Estimate {
         /// What the exact method takes for a value, and an iteration for a pixel's byte.
         const EXACT_SECONDS: f64 = 60e-9;
-        const STENCIL_SECONDS: f64 = 0.6e-9;
-        /// An iteration reads five pictures and writes four.
+        const STENCIL_SECONDS: f64 = 0.25e-9;
+        /// A GPU's iteration reads five pictures and writes four.
         const PICTURES_MOVED: f64 = 9.0;
         let is_signal = shape.rows == 1;
         let typical_iterations = if is_signal { 1500 } else { 150 };
