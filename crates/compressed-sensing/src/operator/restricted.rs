@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// A matrix stored by rows gives copies of its columns, if they are at most one in this many and
 /// have at most this many values. Each thread of a batch holds its own.
-const COPIED_SHARE: usize = 8;
+pub(super) const COPIED_SHARE: usize = 8;
 const MOST_COPIED: usize = 1 << 24;
 
 /// The columns in a support. Its signals have an entry for each of them.

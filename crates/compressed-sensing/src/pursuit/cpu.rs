@@ -1,7 +1,11 @@
 //! HTP and OMP iterations on the CPU.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ptx_launch::Real;
 
+use super::lookahead::{Lookahead, Plan};
 use super::{Choice, Pursuit};
 use crate::Operator;
 use crate::error::Result;
@@ -10,15 +14,45 @@ use crate::solver::{Batch, HostBatch, HostVectors, Problem, Steps};
 use crate::top_k::{keep_largest_on_cpu, largest_entry};
 use crate::vector::{add_multiple, squared_norm};
 
-pub(super) struct Iteration<'p, T> {
+pub(super) struct Iteration<'p, T: Real> {
     pursuit: Pursuit,
-    /// Beside each signal is its support: its entries, in ascending order.
-    batch: HostBatch<'p, T, Vec<usize>>,
+    batch: HostBatch<'p, T, State<'p, T>>,
+    /// Whether every running signal has a lookahead. Once one has ended, none is used again.
+    looks_ahead: bool,
+}
+
+/// What is kept beside each signal's vectors.
+struct State<'p, T: Real> {
+    /// Its entries, in ascending order.
+    support: Vec<usize>,
+    lookahead: Option<Lookahead<'p, T>>,
 }
 
 impl<'p, T: Real> Iteration<'p, T> {
     pub fn new(problem: &'p Problem<'p, T>, pursuit: Pursuit) -> Self {
-        Self { pursuit, batch: HostBatch::new(problem, |_, _| Vec::new()) }
+        let plan = Plan::new(problem, pursuit);
+        let batch = HostBatch::new(problem, |place, v| {
+            let goal = pursuit.goal(problem.origins[place].1);
+            State { support: Vec::new(), lookahead: plan.map(|plan| Lookahead::new(plan, v, goal)) }
+        });
+        Self { pursuit, batch, looks_ahead: plan.is_some() }
+    }
+
+    /// Takes each signal's next step from its lookahead, if all have one. Says whether it did.
+    fn step_ahead(&mut self) -> Result<bool> {
+        let has_ended = AtomicBool::new(false);
+        self.batch.try_each(&|_, state| {
+            if !state.lookahead.as_mut().map_or(Ok(false), Lookahead::prepare)? {
+                has_ended.store(true, Relaxed);
+            }
+            Ok(())
+        })?;
+        self.looks_ahead = !has_ended.into_inner();
+        self.batch.each(|v, State { support, lookahead }| match lookahead {
+            Some(lookahead) if self.looks_ahead => lookahead.step(v, support),
+            _ => *lookahead = None,
+        });
+        Ok(self.looks_ahead)
     }
 }
 
@@ -93,9 +127,12 @@ impl<T: Real> Steps<T> for Iteration<'_, T> {
     const STRIDE: usize = 1;
 
     fn step(&mut self) -> Result<()> {
+        if self.looks_ahead && self.step_ahead()? {
+            return Ok(());
+        }
         let (pursuit, operator) = (&self.pursuit, self.batch.problem.operator);
         self.batch.correlate()?;
-        self.batch.try_each(&|v, support| {
+        self.batch.try_each(&|v, State { support, .. }| {
             v.scale_candidate();
             let (count, width) = (pursuit.sparsity, operator.width());
             let chosen = match pursuit.choice {

@@ -5,15 +5,17 @@
 //! choice. The fit is by conjugate gradients from the last estimate, which reads only the support's
 //! columns, suits any operator, survives repeated columns, and needs no factorisation on the host.
 //! On a GPU, where each of its steps costs launches, real OMP extends a Cholesky factor while it
-//! can.
+//! can. So does the CPU for a few signals under a large dense matrix, where it also looks ahead.
 
 mod bounded;
 mod cholesky;
 mod cpu;
 mod factors;
 mod gpu;
+mod growing;
 mod htp;
 mod kernels;
+mod lookahead;
 mod omp;
 
 use ptx_launch::{Device, KernelInfo, Real, Stop};
@@ -58,6 +60,11 @@ impl Pursuit {
         let can_improve = gradient.sqrt() > slack.max(rounding::<T>()) * residual.sqrt();
         let must_improve = residual.sqrt() > (self.tolerance / 2.0).max(T::epsilon().widen());
         !(can_improve && must_improve)
+    }
+
+    /// The relative residual at which measurements of this length are fitted.
+    fn goal(&self, length: f64) -> f64 {
+        self.tolerance.max(self.noise.unwrap_or(0.0) / length)
     }
 
     /// Without rounding, as many steps as columns would do. With a bound, the sparsity may be far

@@ -13,6 +13,7 @@ mod lasso_hard;
 mod layouts;
 mod named;
 mod noisy_pictures;
+mod omp_large;
 mod omp_noise;
 mod operators;
 mod phantom_scan;

@@ -8,8 +8,8 @@ use crate::{dot, eighths, matrix};
 
 testkit::on_every_device!(the_bound_itself_is_within);
 
-/// The atoms that plain OMP takes, by Gram-Schmidt, and the length of what they leave.
-fn plain_omp<T: Real>(matrix: &DenseMatrix<T>, y: &[T], bound: f64) -> (Vec<usize>, f64) {
+/// The atoms that plain OMP takes, by Gram-Schmidt, and the length of y and of each residual.
+pub fn plain_omp<T: Real>(matrix: &DenseMatrix<T>, y: &[T], bound: f64) -> (Vec<usize>, Vec<f64>) {
     let widened = |values: &[T]| values.iter().map(|value| value.widen()).collect::<Vec<_>>();
     let remove = |vector: &mut [f64], along: &[f64]| {
         let share = dot(vector, along) / dot(along, along);
@@ -18,7 +18,8 @@ fn plain_omp<T: Real>(matrix: &DenseMatrix<T>, y: &[T], bound: f64) -> (Vec<usiz
     let columns: Vec<_> =
         (0..matrix.shape().1).map(|j| widened(matrix.column(j).unwrap())).collect();
     let (mut residual, mut atoms, mut basis) = (widened(y), Vec::new(), Vec::<Vec<f64>>::new());
-    while dot(&residual, &residual).sqrt() > bound {
+    let mut lengths = vec![dot(y, y).sqrt()];
+    while lengths[atoms.len()] > bound {
         let fit = |j: usize| dot(&columns[j], &residual).powi(2) / dot(&columns[j], &columns[j]);
         let atom = (0..columns.len()).max_by(|&a, &b| fit(a).total_cmp(&fit(b))).unwrap();
         let mut new = columns[atom].clone();
@@ -26,9 +27,10 @@ fn plain_omp<T: Real>(matrix: &DenseMatrix<T>, y: &[T], bound: f64) -> (Vec<usiz
         remove(&mut residual, &new);
         atoms.push(atom);
         basis.push(new);
+        lengths.push(dot(&residual, &residual).sqrt());
     }
     atoms.sort_unstable();
-    (atoms, dot(&residual, &residual).sqrt())
+    (atoms, lengths)
 }
 
 fn check_batch<T: Real>(device: &Device, solver: &Omp) {
@@ -43,7 +45,7 @@ fn check_batch<T: Real>(device: &Device, solver: &Omp) {
         let (found, (atoms, left)) = (found.unwrap(), plain_omp(&matrix, y, 1.0));
         let chosen: Vec<_> = (0..48).filter(|&j| found.signal[j] != T::zero()).collect();
         assert_eq!((&chosen, found.iterations, found.stop), (&atoms, atoms.len(), Stop::Converged));
-        assert!((found.residual * dot(y, y).sqrt() - left).abs() < 1e-4);
+        assert!((found.residual * dot(y, y).sqrt() - left[atoms.len()]).abs() < 1e-4);
         counts.push(atoms.len());
     }
     // A GPU's factors start with room for eight.
