@@ -60,7 +60,8 @@ fn check_steps<T: Real>(accuracy: f64) {
 #[test]
 fn the_steps_are_those_of_plain_omp() {
     check_steps::<f32>(1e-6);
-    check_steps::<f64>(1e-13);
+    // The view by rows ends in conjugate gradients, which stop short of rounding.
+    check_steps::<f64>(1e-9);
 }
 
 #[test]
