@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ptx_launch::Real;
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::Dense;
 use super::dense::{combine_lines, correlate_lines};

@@ -5,6 +5,7 @@
 //! whole gradient at each of their residuals, and the steps are kept up to the first that chose
 //! another atom than its gradient does. A wrong guess costs time, and never changes the answer.
 
+use ptx_launch::unstable::parallel::in_pool;
 use std::collections::VecDeque;
 
 use ptx_launch::Real;
@@ -100,7 +101,7 @@ impl<'p, T: Real> Lookahead<'p, T> {
     pub fn prepare(&mut self) -> Result<bool> {
         if self.ready.is_empty() && self.atoms.indices().len() < self.plan.most_atoms {
             // A round shares out many small products, which is cheaper from inside the pool.
-            rayon::scope(|_| self.run_round())?;
+            in_pool(|| self.run_round())?;
         }
         Ok(!self.ready.is_empty())
     }

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::prefer_huge_pages;
-use rayon::prelude::*;
 
 use super::{ALIGNMENT, COPY_COLUMNS, Dense, Kept, Order, check_size, check_values, copy_group};
 use crate::Operator;

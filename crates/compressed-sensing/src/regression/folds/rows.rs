@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
+use ptx_launch::unstable::parallel::*;
 
 use super::{Fold, Misfit, Work};
 use crate::error::Result;

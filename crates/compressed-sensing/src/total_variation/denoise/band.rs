@@ -104,8 +104,9 @@ impl<T: Real> Sweep<'_, T> {
         let [below, gaps, costs, kept @ ..] = &mut lines[..] else { unreachable!() };
         let mut groups = vec![Sums::default(); own.len().div_ceil(GROUP)];
         for front in 0..height + steps {
-            for stage in (front + 1).saturating_sub(height)..=front.min(steps) {
-                let (row, x) = (front - stage, &mut kept[stage]);
+            let first = (front + 1).saturating_sub(height);
+            for (stage, x) in (first..=front.min(steps)).zip(&mut kept[first..]) {
+                let row = front - stage;
                 if row == 0 {
                     self.layout.picture_row(rows, 0, if stage < steps { AHEAD } else { FIELD }, x);
                 }

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::prefer_huge_pages;
-use rayon::prelude::*;
 
 use super::band::{FIELD, GROUP, Layout, NOISY, SCRATCH_LINES, Sweep};
 use super::scaling::Scaling;
