@@ -17,6 +17,7 @@ from graph_peers import ITERATIONS
 PROGRAMS = ("converter", "bfs", "sssp", "cc", "pr_spmv", "tc", "bc")
 DELTAS = (1, 2, 8, 32, 128, 256, 1024)
 POLICIES = ("active", "passive")
+TUNING_RUNS = 3
 TOP_SCORES = 5
 
 
@@ -50,13 +51,17 @@ BY_JOB = {
 
 
 class Gap(Contender):
-    """It gets the delta and the OpenMP wait policy with which it is fastest on this input."""
+    """It gets the delta and the OpenMP wait policy with which it is fastest on this input.
+
+    A first call gets a policy of its own: threads that spin can take milliseconds to start apart.
+    """
 
     name = "GAP"
 
     def __init__(self, folder: Path, program: Program, graph: GraphInput) -> None:
         self.folder, self.program, self.graph = folder, program, graph
-        self.policy, self.delta, self.output = "active", 1, ""
+        self.first_policy = self.policy = "active"
+        self.delta, self.output = 1, ""
         self.is_tuned = program.name == "tc"
 
     def binary_graph(self) -> Path:
@@ -75,14 +80,16 @@ class Gap(Contender):
             return
         self.is_tuned = True
         if self.program.name == "sssp":
-            self.delta = min(DELTAS, key=lambda delta: self.best_of_two(delta, "active"))
+            self.delta = min(DELTAS, key=self.best_with_delta)
             self.name = f"GAP, delta {self.delta}"
-        self.policy = min(POLICIES, key=lambda policy: self.best_of_two(self.delta, policy))
+        tried = {it: np.array([self.trials(it, 2) for _ in range(TUNING_RUNS)]) for it in POLICIES}
+        self.first_policy = min(POLICIES, key=lambda it: float(np.median(tried[it][:, 0])))
+        self.policy = min(POLICIES, key=lambda it: float(tried[it][:, 1].min()))
 
-    def best_of_two(self, delta: int, policy: str) -> float:
-        """Seconds with these choices."""
-        self.delta, self.policy = delta, policy
-        return min(self.call(math.nan, 2))
+    def best_with_delta(self, delta: int) -> float:
+        """Seconds with this choice."""
+        self.delta = delta
+        return min(self.trials("active", 2))
 
     def arguments(self) -> list[object]:
         """What this program needs besides its graph."""
@@ -93,11 +100,17 @@ class Gap(Contender):
         return ["-r", self.graph.source, *own.get(self.program.name, [])]
 
     def call(self, setting: float, count: int) -> list[float]:
+        if count == 1 or self.first_policy == self.policy:
+            return self.trials(self.first_policy, count)
+        return self.trials(self.first_policy, 1) + self.trials(self.policy, count)[1:]
+
+    def trials(self, policy: str, count: int) -> list[float]:
+        """The seconds of each call in one new process."""
         command = [self.folder / self.program.name, "-f", self.binary_graph(), "-a", "-n", count]
         command += self.arguments()
         self.output = subprocess.run(
             [str(word) for word in command],
-            env=os.environ | {"OMP_WAIT_POLICY": self.policy},
+            env=os.environ | {"OMP_WAIT_POLICY": policy},
             check=True,
             capture_output=True,
             text=True,
