@@ -62,12 +62,16 @@ fn too_large(bytes: usize, what: impl Display) -> Error {
     ))
 }
 
+/// Address space that is never touched costs nothing, and asking for it finds any `ulimit`.
+fn can_reserve(bytes: usize) -> bool {
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+}
+
 /// Refuses what would end in an abort or in the kernel's out-of-memory killer.
 pub(crate) fn check_memory(bytes: usize, what: impl Display) -> Result<()> {
-    // Address space that is never touched costs nothing, and asking for it finds any `ulimit`.
-    let can_reserve =
-        || std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
-    match bytes < SURELY_FITS || (free_memory().is_none_or(|free| bytes <= free) && can_reserve()) {
+    match bytes < SURELY_FITS
+        || (free_memory().is_none_or(|free| bytes <= free) && can_reserve(bytes))
+    {
         true => Ok(()),
         false => Err(too_large(bytes, what)),
     }
@@ -76,6 +80,7 @@ pub(crate) fn check_memory(bytes: usize, what: impl Display) -> Result<()> {
 /// Makes room for `more` values, where `Vec` would abort the program if there were none.
 pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     const WHAT: &str = "the rest of the file";
+    const SPARE_STEPS: usize = 8;
     if values.capacity() - values.len() >= more {
         return Ok(());
     }
@@ -84,7 +89,9 @@ pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     let bytes = (values.len() + more) * size_of::<T>();
     let ample = (bytes.next_multiple_of(GROWTH_STEP) - ALLOCATOR_BYTES) / size_of::<T>();
     let ample = ample.saturating_sub(values.len()).max(more);
-    if bytes < LEAST_STEPPED || values.try_reserve_exact(ample).is_err() {
+    // Under a `ulimit`, a whole step could leave too little for what is allocated next.
+    let has_spare_room = || can_reserve(bytes + SPARE_STEPS * GROWTH_STEP);
+    if bytes < LEAST_STEPPED || !has_spare_room() || values.try_reserve_exact(ample).is_err() {
         values.try_reserve_exact(more).map_err(|_| too_large(bytes, WHAT))?;
     }
     prefer_huge_pages(values);

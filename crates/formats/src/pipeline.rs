@@ -12,7 +12,7 @@ use std::thread;
 use crate::error::Result;
 
 /// The usual pieces that may have been read and not yet merged, for each thread.
-const ROOM: usize = 4;
+pub(crate) const ROOM: usize = 4;
 
 struct Queue<Piece, Output> {
     /// Pieces that no thread has begun, with their numbers.

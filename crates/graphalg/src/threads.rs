@@ -1,7 +1,8 @@
 //! The threads of a job that takes about one pass over a graph. A small graph stays on the caller's.
 
-use crate::graph::Csr;
 use ptx_launch::unstable::parallel::in_pool;
+
+use crate::graph::Csr;
 
 /// A graph with fewer vertices and arcs is small. Waking the pool adds 0.13 ms to a first call,
 /// which is about what a second thread saves a search at this size.

@@ -128,7 +128,8 @@ impl<'a> Tuner<'a> {
         if is_tuned && self.has_default_tolerance && step <= self.settled_step(residual) {
             return Some(Stop::Settled);
         }
-        let can_still_tune = has_time && residual >= self.rounding;
+        // Once noise has shown, a residual that is down to rounding is a fit of that noise.
+        let can_still_tune = has_time && (residual >= self.rounding || self.phase != Phase::Exact);
         match stop {
             None if is_look && !has_time && self.budget < self.limit => Some(Stop::IterationLimit),
             Some(Stop::Settled) if can_still_tune && !is_tuned => None,

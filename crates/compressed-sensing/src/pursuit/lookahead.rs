@@ -5,10 +5,10 @@
 //! whole gradient at each of their residuals, and the steps are kept up to the first that chose
 //! another atom than its gradient does. A wrong guess costs time, and never changes the answer.
 
-use ptx_launch::unstable::parallel::in_pool;
 use std::collections::VecDeque;
 
 use ptx_launch::Real;
+use ptx_launch::unstable::parallel::in_pool;
 
 use super::growing::{Atoms, Fit};
 use super::{Choice, Pursuit};
@@ -60,8 +60,8 @@ impl<'p, T: Real> Plan<'p, T> {
 
         let copied = most_atoms + LISTED_PER_STEP * most_depth;
         let copies = if matrix.is_by_rows() { copied * rows } else { 0 };
-        // The product has copies of its operands.
-        let round = 2 * most_depth * (rows + columns + most_atoms);
+        // The product has copies of its operands, and the signal's own five vectors are still to come.
+        let round = (2 * most_depth + 5) * (rows + columns + most_atoms);
         let bytes = signals as f64 * bytes_of::<T>(most_atoms.pow(2) / 2 + copies + round);
         check_memory(bytes, "OMP").ok()?;
         Some(Self { operator, matrix, most_atoms, most_depth })

@@ -84,7 +84,13 @@ impl Body<'_> {
         let is_banded = is_reordered
             && needed as u64 <= request.file_bytes
             && matches!(axes[..], [height, width] if height > 2 * band_rows::<T>(width));
-        let held = count.saturating_mul(size_of::<T>() << usize::from(is_reordered));
+        let copied = if is_banded {
+            let bands = pipeline::ROOM * rayon::current_num_threads();
+            (bands * band_rows::<T>(axes[1])).saturating_mul(axes[1]).min(count)
+        } else {
+            count * usize::from(is_reordered)
+        };
+        let held = count.saturating_add(copied).saturating_mul(size_of::<T>());
         check_memory(held, format_args!("an array of shape {shape:?}"))?;
 
         let swaps = big_endian != cfg!(target_endian = "big");

@@ -36,13 +36,13 @@ pub(super) fn weighted(work: &Work<'_>, lengths: Lengths<'_>) -> Result<Totals> 
 
 pub(super) fn unweighted(work: &Work<'_>) -> Result<Totals> {
     let crew = Crew::new(work);
-    // What one way gives up is scattered, and seldom suits the other, so the likelier goes first.
-    let mut ways = [Crew::by_levels, Crew::by_balls];
-    if has_no_hubs(&work.graph.outgoing) {
-        ways.reverse();
-    }
+    // A ball's visit reads all of a vertex's arcs, however few of them its sources come by.
+    let suits_balls = work.sources.len() >= FEWEST_FOR_BALLS
+        && has_no_hubs(&work.graph.outgoing)
+        && has_no_hubs(work.graph.incoming());
+    let ways = [Crew::by_balls, Crew::by_levels];
     let (mut totals, mut left) = (Vec::new(), work.sources.to_vec());
-    for way in ways {
+    for way in &ways[usize::from(!suits_balls)..] {
         let (more, rest) = way(&crew, left)?;
         totals.extend(more);
         left = rest;
@@ -88,9 +88,6 @@ impl<'a> Crew<'a> {
     }
 
     fn by_balls(&self, mut sources: Vec<u32>) -> Result<Partial> {
-        if sources.len() < FEWEST_FOR_BALLS {
-            return Ok((None, sources));
-        }
         let (work, incoming) = (self.work, self.work.graph.incoming());
         sources.sort_unstable();
         let sources = all_in_balls(&work.graph.outgoing, &sources, LANES);

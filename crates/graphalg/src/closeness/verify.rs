@@ -4,7 +4,6 @@ use ptx_launch::Device;
 
 use super::{Proximity, closeness};
 use crate::error::{Result, verified};
-use crate::pagerank::check_weights;
 use crate::{Bfs, Graph, NONE, ShortestPaths};
 
 fn distances_from(graph: &Graph, source: u32, weighted: bool) -> Result<Vec<f64>> {
@@ -20,7 +19,7 @@ pub(super) fn verify(graph: &Graph, weighted: bool, found: &Proximity) -> Result
     graph.check_per_vertex("closeness", &found.closeness)?;
     graph.check_per_vertex("harmonic", &found.harmonic)?;
     if weighted {
-        check_weights(graph)?;
+        graph.heaviest()?;
     }
     let count = graph.vertex_count();
     let mut sums = vec![(0, 0.0, 0.0); count];

@@ -10,7 +10,6 @@ use super::Sums;
 use super::workers::{Worker, share};
 use crate::error::Result;
 use crate::graph::Csr;
-use crate::pagerank::check_weights;
 use crate::{Graph, Part};
 
 const BATCH: usize = 8;
@@ -76,7 +75,7 @@ impl Worker for Searcher<'_> {
 
 /// Those of the part's own vertices are complete, and the rest are 0.
 pub(super) fn sums(graph: &Graph, part: Part, observer: &Observer) -> Result<Vec<Sums>> {
-    check_weights(graph)?;
+    graph.heaviest()?;
     let (count, incoming) = (graph.vertex_count(), graph.incoming());
     let vertices = part.of(count);
     let searchers = share(vertices.len(), BATCH, count, observer, || Searcher {

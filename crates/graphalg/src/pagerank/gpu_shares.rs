@@ -6,7 +6,7 @@ use ptx_launch::ptx::Emitter;
 use ptx_launch::unstable::upload_with;
 use ptx_launch::{Buffer, Gpu, Grid, Kernel, Params, Real, parameters};
 
-use super::shares::{OutWeights, check_weights};
+use super::shares::OutWeights;
 use crate::Graph;
 use crate::advance::pull::{GpuLayout, arranged_on_host};
 use crate::advance::{Row, fold_rows};
@@ -175,7 +175,7 @@ impl<T: Real> ByWeight<T> {
         // SAFETY: every source is a vertex, and every origin an arc.
         unsafe { gpu.launch(Grid::strided(arcs as usize), share) }?;
         if any_negative.download()? != [0] {
-            check_weights(graph)?;
+            graph.heaviest()?;
         }
         Ok(Self { divisors, of_arcs })
     }

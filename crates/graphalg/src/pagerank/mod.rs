@@ -18,7 +18,6 @@ use ptx_launch::unstable::{Estimate, Polling, faster, repeat};
 use ptx_launch::{Device, KernelInfo, Observer, Real, Stop};
 
 pub use personalized::{PersonalizedPageRank, Recommendations};
-pub(crate) use shares::check_weights;
 pub use step::{pagerank_step, pagerank_step_ptx};
 
 use crate::Graph;

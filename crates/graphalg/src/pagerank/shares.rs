@@ -66,7 +66,7 @@ pub(super) struct OutWeights(Vec<OutWeight>);
 
 impl Derived for OutWeights {
     fn derive(graph: &Graph) -> Result<Self> {
-        check_weights(graph)?;
+        graph.heaviest()?;
         let vertices = (0..graph.vertex_count() as u32).into_par_iter();
         Ok(Self(vertices.map(|from| OutWeight::of(graph, from)).collect()))
     }
@@ -81,18 +81,6 @@ impl OutWeights {
     pub fn divisor(&self, vertex: u32) -> u32 {
         u32::from(!self.0[vertex as usize].dangles())
     }
-}
-
-/// Names the first edge with a negative weight.
-pub(crate) fn check_weights(graph: &Graph) -> Result<()> {
-    let negative_from = |from| {
-        let (to, weight) = graph.edges_from(from).find(|edge| edge.1 < 0.0)?;
-        Some(Error::NegativeWeight { from, to, weight })
-    };
-    (0..graph.vertex_count() as u32)
-        .into_par_iter()
-        .find_map_first(negative_from)
-        .map_or(Ok(()), Err)
 }
 
 /// The weight that leaves a vertex, in units of its heaviest edge, so that it cannot overflow.

@@ -2,7 +2,7 @@
 
 use ptx_launch::Real;
 
-use super::shares::{OutWeight, check_weights};
+use super::shares::OutWeight;
 use super::{PageRank, Ranks};
 use crate::Graph;
 use crate::error::{Result, verified};
@@ -19,7 +19,7 @@ pub(super) fn verify<T: Real>(
 ) -> Result<()> {
     graph.check_per_vertex("scores", scores)?;
     if pagerank.weighted {
-        check_weights(graph)?;
+        graph.heaviest()?;
     }
     let (damping, count) = (pagerank.damping, scores.len());
     let (mut pulled, mut teleporting) = (vec![0.0; count], 1.0 - damping);

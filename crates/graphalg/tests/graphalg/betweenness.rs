@@ -245,6 +245,11 @@ fn a_long_path_and_a_wide_star_take_linear_time() {
     let job = Betweenness::default().sources(1..5);
     assert_close(&on_cpu(&job, &path).scores[N as usize / 2 - 1..][..1], &[150_000.0 / 299_998.0]);
     assert_eq!(on_cpu(&job, &star).scores[0], 1.0);
+
+    // Every source's search meets the hub, but by one arc only.
+    let inwards: Vec<_> = (2..N).map(|v| (v, 0)).chain([(0, 1)]).collect();
+    let scores = on_cpu(&counting(), &Graph::from_edges(&inwards).unwrap()).scores;
+    assert_eq!(scores[..2], [f64::from(N - 2), 0.0]);
 }
 
 #[test]

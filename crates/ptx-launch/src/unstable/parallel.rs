@@ -157,8 +157,10 @@ struct Allowance {
 
 impl Allowance {
     fn new(len: usize, min_len: usize, max_len: usize) -> Self {
-        let splits = rayon::current_num_threads().max(len / max_len.max(1));
-        Self { splits, min_len: min_len.max(1) }
+        let min_len = min_len.max(1);
+        // Asking for the threads would start the pool, which a short loop can do without.
+        let threads = if len / 2 < min_len { 1 } else { rayon::current_num_threads() };
+        Self { splits: threads.max(len / max_len.max(1)), min_len }
     }
 
     /// That of each half, if a part of this length is to be halved.
