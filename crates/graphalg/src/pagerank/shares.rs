@@ -5,10 +5,10 @@ use std::iter::once;
 
 use ptx_launch::unstable::parallel::*;
 
+use crate::Graph;
 use crate::advance::pull::{Adjacency, Layout, Matrix, Weigher, Workload};
 use crate::error::Result;
 use crate::graph::{Derived, counts_to_starts};
-use crate::{Error, Graph};
 
 /// In the layout's order. With weights, an arc's is its share of its source's rank.
 #[derive(Clone)]
