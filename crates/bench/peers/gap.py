@@ -1,6 +1,5 @@
 """The programs of the GAP benchmark suite, which time themselves and print only a summary."""
 
-import math
 import os
 import re
 import subprocess
