@@ -233,7 +233,7 @@ impl Regression {
             self.limits.run(device, design, &vec![y; problem.batch_len], demand, &|device| {
                 device.dispatch(
                     |gpu| search.run(&gpu::OnGpu::new(gpu, &problem, design, columns)?),
-                    || search.run(&cpu::OnCpu::new(&problem)),
+                    || cpu::run(&search),
                 )
             })?;
         found.into_fit(&problem)

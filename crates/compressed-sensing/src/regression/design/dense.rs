@@ -224,10 +224,21 @@ impl<T: Real> Design for DenseDesign<'_, T> {
             }
             return;
         }
+        // Folds that are not shuffled are runs of rows, which need no gathering.
+        let run = rows.windows(2).all(|pair| pair[0] + 1 == pair[1]).then(|| rows[0]);
         for (j, copy) in columns.iter_mut().enumerate() {
             let (line, centre, unit) = (self.matrix.line(j), centres[j], units[j]);
-            for ((copy, &row), factor) in copy.iter_mut().zip(rows).zip(factors) {
-                *copy = (line[row].widen() - centre) * unit * factor;
+            let scaled = |value: T, factor: f64| (value.widen() - centre) * unit * factor;
+            let copies = copy.iter_mut().zip(factors);
+            match run {
+                Some(first) => {
+                    copies
+                        .zip(&line[first..])
+                        .for_each(|((copy, &by), &value)| *copy = scaled(value, by));
+                }
+                None => {
+                    copies.zip(rows).for_each(|((copy, &by), &row)| *copy = scaled(line[row], by))
+                }
             }
         }
     }

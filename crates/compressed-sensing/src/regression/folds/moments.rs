@@ -4,6 +4,7 @@
 //! rows. A fold is fitted to the sum of the others', and tested on its own. No path reads the matrix.
 
 use ptx_launch::unstable::parallel::*;
+use ptx_launch::unstable::prefer_huge_pages;
 
 use super::{Fold, Holdout, Misfit, Work};
 use crate::error::Result;
@@ -26,14 +27,22 @@ const STRIPE: usize = 24;
 /// For each fold, the weighted products over its held-out rows of the columns, the target and a
 /// column of ones, in that order.
 pub(in crate::regression) struct Moments {
-    held_out: Vec<Vec<f64>>,
+    held_out: Vec<f64>,
     columns: usize,
     has_intercept: bool,
 }
 
-fn products_over(problem: &Problem<'_>, rows: &[usize]) -> Vec<f64> {
+/// Room for some matrices of moments. Together they can fill huge pages, which save many faults.
+fn room_for(count: usize, columns: usize) -> Vec<f64> {
+    let mut values = vec![0.0; count * (columns + 2).pow(2)];
+    prefer_huge_pages(&mut values);
+    values
+}
+
+fn set_products(problem: &Problem<'_>, rows: &[usize], products: &mut [f64]) {
     let (columns, side) = (problem.shape().1, problem.shape().1 + 2);
-    let mut products = vec![0.0; side * side];
+    // A page that is read before it is written costs two faults.
+    products.fill(0.0);
     let mut panel = Panel::new(side, PANEL_ROWS.min(rows.len()));
     for rows in rows.chunks(PANEL_ROWS) {
         let factors: Vec<f64> = rows.iter().map(|&row| problem.weights[row].sqrt()).collect();
@@ -52,7 +61,6 @@ fn products_over(problem: &Problem<'_>, rows: &[usize]) -> Vec<f64> {
     for i in 0..side {
         (0..i).for_each(|j| products[j * side + i] = products[i * side + j]);
     }
-    products
 }
 
 impl Moments {
@@ -68,17 +76,31 @@ impl Moments {
         let values = is_suited.then(|| (folds + problem.batch_len) * (columns + 2).pow(2));
         let values = values.filter(|&values| values <= ALWAYS_ALLOWED.max(rows * columns))?;
         check_memory(bytes_of::<f64>(2 * values), "the columns' products").ok()?;
-        let products = |fold: &Holdout| products_over(problem, &fold.held_out);
-        let held_out = problem.holdouts.par_iter().map(products).collect();
+        let mut held_out = room_for(folds, columns);
+        let matrices =
+            problem.holdouts.par_iter().zip(held_out.par_chunks_mut((columns + 2).pow(2)));
+        matrices.for_each(|(fold, products)| set_products(problem, &fold.held_out, products));
         Some(Self { held_out, columns, has_intercept: problem.has_intercept })
     }
 
-    pub fn fold(&self, fold: Option<usize>) -> impl Fold {
+    /// Some folds, which keep their own products in `room`.
+    pub fn folds<'m>(
+        &'m self,
+        folds: &[Option<usize>],
+        room: &'m mut Vec<f64>,
+    ) -> Vec<impl Fold + use<'m>> {
+        *room = room_for(folds.len(), self.columns);
+        let grams = folds.par_iter().zip(room.par_chunks_mut((self.columns + 2).pow(2)));
+        grams.map(|(&fold, gram)| self.fold(fold, gram)).collect()
+    }
+
+    fn fold<'m>(&'m self, fold: Option<usize>, gram: &'m mut [f64]) -> Gram<'m> {
         let side = self.columns + 2;
-        let mut gram = vec![0.0; side * side];
-        let fitted = || (0..).zip(&self.held_out).filter(|other| Some(other.0) != fold);
+        let held_out = || self.held_out.chunks(side * side);
+        let fitted = || held_out().enumerate().filter(|other| Some(other.0) != fold);
         let weight: f64 = fitted().map(|(_, products)| products[side * side - 1]).sum();
-        fitted().for_each(|(_, products)| add_multiple(&mut gram, weight.recip(), products));
+        gram.fill(0.0);
+        fitted().for_each(|(_, products)| add_multiple(gram, weight.recip(), products));
         let squares = gram.iter().step_by(side + 1).copied().collect();
         let spread = Spread::new(gram[side * (side - 1)..].to_vec(), squares, self.has_intercept);
         for (row, &mean) in gram.chunks_mut(side).zip(&spread.means) {
@@ -88,14 +110,14 @@ impl Moments {
             gram,
             columns: self.columns,
             spread,
-            held_out: fold.map(|fold| &self.held_out[fold][..]),
+            held_out: fold.and_then(|fold| held_out().nth(fold)),
         }
     }
 }
 
 /// One fold, whose products are centred. The target counts as the column after the last.
 struct Gram<'m> {
-    gram: Vec<f64>,
+    gram: &'m [f64],
     columns: usize,
     spread: Spread,
     held_out: Option<&'m [f64]>,
@@ -157,7 +179,7 @@ impl Fold for Gram<'_> {
             let mut multiples = vec![0.0; self.columns + 1];
             terms.iter().for_each(|&(j, value)| multiples[j] = -value);
             multiples[self.columns] = 1.0;
-            return self.products(&self.gram, columns, &multiples);
+            return self.products(self.gram, columns, &multiples);
         }
         let correlations = self.correlations(terms);
         columns.iter().map(|&j| correlations[j]).collect()
