@@ -60,7 +60,15 @@ pub struct Chart {
 impl Series {
     /// Values against their positions.
     pub fn of_values(label: &'static str, marks: Marks, values: impl Iterator<Item = f64>) -> Self {
-        let points: Vec<Point> = values.enumerate().map(|(i, value)| (i as f64, value)).collect();
+        Self::thinned(
+            label,
+            marks,
+            values.enumerate().map(|(i, value)| (i as f64, value)).collect(),
+        )
+    }
+
+    /// Keeps the lowest and the highest point of each stretch.
+    fn thinned(label: &'static str, marks: Marks, points: Vec<Point>) -> Self {
         let extremes = points.chunks(points.len().div_ceil(STRETCHES).max(1)).flat_map(|stretch| {
             let [low, high] = [1.0, -1.0].map(|sign: f64| {
                 stretch.iter().min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))

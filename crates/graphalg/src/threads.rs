@@ -9,7 +9,7 @@ use crate::graph::Csr;
 const SMALL: usize = 1 << 19;
 
 pub(crate) fn is_small(csr: &Csr) -> bool {
-    csr.rows() + csr.targets.len() < SMALL
+    csr.work() < SMALL
 }
 
 /// How many threads may share a job. One alone never calls on the pool.

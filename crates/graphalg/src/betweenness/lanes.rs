@@ -102,7 +102,7 @@ impl<'a> Levels<'a> {
             arcs += csr.degree(visit.vertex as usize) as usize;
             active |= visit.lanes;
         }
-        if arcs > (csr.targets.len() + csr.rows()) / DENSE_SHARE {
+        if arcs > csr.work() / DENSE_SHARE {
             self.pull_paths(active);
         } else {
             Arch::new().dispatch(

@@ -16,7 +16,7 @@ const MOST_STARTS: usize = 8;
 const SPARE_WORK: usize = 1 << 20;
 
 pub(super) fn count(rows: &Csr) -> usize {
-    (SPARE_WORK / (rows.rows() + rows.targets.len()).max(1)).clamp(1, MOST_STARTS)
+    (SPARE_WORK / rows.work().max(1)).clamp(1, MOST_STARTS)
 }
 
 /// Each vertex's place in the order of falling degree.

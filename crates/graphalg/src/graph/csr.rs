@@ -199,23 +199,29 @@ impl Csr {
         })
     }
 
+    /// What a pass over it visits: its rows and its arcs.
+    pub fn work(&self) -> usize {
+        self.targets.len() + self.rows()
+    }
+
+    /// The first row with at least so much work before it, or else the end.
+    pub fn first_row_after(&self, work: usize) -> usize {
+        let (mut low, mut high) = (0, self.rows());
+        while low < high {
+            let row = low.midpoint(high);
+            if self.offsets[row] as usize + row < work { low = row + 1 } else { high = row }
+        }
+        low
+    }
+
     /// Up to `count` ranges that cover the rows, with about as much work in each.
     pub fn balanced_ranges(&self, count: usize) -> Vec<Range<usize>> {
-        let share = (self.targets.len() + self.rows()).div_ceil(count).max(LEAST_PART);
-        let work_before = |row: usize| self.offsets[row] as usize + row;
+        let share = self.work().div_ceil(count).max(LEAST_PART);
         let (mut ranges, mut start) = (Vec::new(), 0);
         while start < self.rows() {
-            // A search for the first end that gives the range its share, or else the last.
-            let (mut low, mut high) = (start + 1, self.rows());
-            while low < high {
-                let middle = low.midpoint(high);
-                match work_before(middle) - work_before(start) >= share {
-                    true => high = middle,
-                    false => low = middle + 1,
-                }
-            }
-            ranges.push(start..low);
-            start = low;
+            let end = self.first_row_after(self.offsets[start] as usize + start + share);
+            ranges.push(start..end);
+            start = end;
         }
         ranges
     }

@@ -58,7 +58,7 @@ impl Renumbering {
                 if weighted {
                     pairs.clear();
                     pairs.extend(arcs(vertex as usize));
-                    pairs.sort_unstable_by_key(|pair| pair.0);
+                    sort_by_target(&mut pairs);
                     let weights = &mut part.weights[span];
                     for (i, &(target, weight)) in pairs.iter().enumerate() {
                         targets[i] = target;
@@ -86,4 +86,9 @@ impl Renumbering {
 
 fn picked<T: Copy + Send + Sync>(values: &[T], positions: &[u32]) -> Vec<T> {
     collected(positions.par_iter().with_min_len(1 << 12).map(|&at| values[at as usize]))
+}
+
+/// Apart from its generic caller, so that the sort is compiled once.
+fn sort_by_target(arcs: &mut [(u32, f64)]) {
+    arcs.sort_unstable_by_key(|arc| arc.0);
 }

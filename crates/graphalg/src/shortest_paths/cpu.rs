@@ -106,7 +106,7 @@ impl<'g, T: Real> Search<'g, T> {
     }
 
     fn work_left(&self) -> usize {
-        let budget = MOST_PASSES * (self.tree.csr.rows() + self.tree.csr.targets.len());
+        let budget = MOST_PASSES * self.tree.csr.work();
         budget.saturating_sub(self.workers.iter().map(|worker| worker.work).sum())
     }
 

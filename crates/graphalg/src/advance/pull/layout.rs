@@ -104,30 +104,18 @@ impl<M: Matrix> Derived for RenumberedOf<M> {
     }
 }
 
-fn work(rows: &Csr) -> usize {
-    rows.targets.len() + rows.rows()
-}
-
 /// Ranges of rows with like amounts of work.
 fn tasks(rows: &Csr) -> Vec<Range<usize>> {
-    let work = work(rows);
+    let work = rows.work();
     let count = if work < LEAST_SHARED { 1 } else { MOST_TASKS.min(work / LEAST_TASK) };
-    let first_row_after = |done: usize| {
-        let (mut low, mut high) = (0, rows.rows());
-        while low < high {
-            let row = low.midpoint(high);
-            if rows.offsets[row] as usize + row < done { low = row + 1 } else { high = row }
-        }
-        low
-    };
-    let start = |task: usize| first_row_after(task * work.div_ceil(count));
+    let start = |task: usize| rows.first_row_after(task * work.div_ceil(count));
     (0..count).map(|task| start(task)..start(task + 1)).collect()
 }
 
 /// Runs a job of many pulls. From inside the pool, sharing one costs no sleeping and waking; a
 /// small graph leaves the pool asleep.
 pub(crate) fn in_pool_if_large<R: Send>(graph: &Graph, job: impl FnOnce() -> R + Send) -> R {
-    if work(&graph.outgoing) < LEAST_SHARED { job() } else { in_pool(job) }
+    if graph.outgoing.work() < LEAST_SHARED { job() } else { in_pool(job) }
 }
 
 /// A matrix, ready for pulling. A vertex's number in it is its *place*.
