@@ -60,11 +60,8 @@ pub struct Chart {
 impl Series {
     /// Values against their positions.
     pub fn of_values(label: &'static str, marks: Marks, values: impl Iterator<Item = f64>) -> Self {
-        Self::thinned(
-            label,
-            marks,
-            values.enumerate().map(|(i, value)| (i as f64, value)).collect(),
-        )
+        let points = values.enumerate().map(|(i, value)| (i as f64, value));
+        Self::thinned(label, marks, points.collect())
     }
 
     /// Keeps the lowest and the highest point of each stretch.

@@ -228,17 +228,13 @@ impl<T: Real> Design for DenseDesign<'_, T> {
         let run = rows.windows(2).all(|pair| pair[0] + 1 == pair[1]).then(|| rows[0]);
         for (j, copy) in columns.iter_mut().enumerate() {
             let (line, centre, unit) = (self.matrix.line(j), centres[j], units[j]);
-            let scaled = |value: T, factor: f64| (value.widen() - centre) * unit * factor;
+            let set = |((copy, factor), value): ((&mut f64, &f64), &T)| {
+                *copy = (value.widen() - centre) * unit * factor;
+            };
             let copies = copy.iter_mut().zip(factors);
             match run {
-                Some(first) => {
-                    copies
-                        .zip(&line[first..])
-                        .for_each(|((copy, &by), &value)| *copy = scaled(value, by));
-                }
-                None => {
-                    copies.zip(rows).for_each(|((copy, &by), &row)| *copy = scaled(line[row], by))
-                }
+                Some(first) => copies.zip(&line[first..]).for_each(set),
+                None => copies.zip(rows.iter().map(|&row| &line[row])).for_each(set),
             }
         }
     }
