@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use ptx_launch::unstable::prefer_huge_pages;
+pub(crate) use ptx_launch::unstable::zeros;
 
 use crate::Error;
 use crate::error::Result;
@@ -96,13 +97,6 @@ pub(crate) fn grow<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     }
     prefer_huge_pages(values);
     Ok(())
-}
-
-/// `len` zeros. Those of a plain number type take no memory until they are written.
-pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
-    let mut values = vec![T::default(); len];
-    prefer_huge_pages(&mut values);
-    values
 }
 
 pub(crate) fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {

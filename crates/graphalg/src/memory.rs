@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use ptx_launch::unstable::parallel::*;
 use ptx_launch::unstable::prefer_huge_pages;
+pub(crate) use ptx_launch::unstable::zeros;
 
 use crate::Error;
 use crate::error::Result;
@@ -23,13 +24,6 @@ pub(crate) fn reserve<T>(len: usize, what: impl Display) -> Result<Vec<T>> {
 pub(crate) fn check_room<T>(len: usize, what: impl Display) -> Result<()> {
     // An allocation that is never used could be optimised away.
     std::hint::black_box(reserve::<T>(len, what)).map(drop)
-}
-
-/// `len` zeros, whose pages are first touched by whichever thread writes them.
-pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
-    let mut values = vec![T::default(); len];
-    prefer_huge_pages(&mut values);
-    values
 }
 
 /// `len` values from `make`.

@@ -59,7 +59,7 @@ pub(super) fn search<T: Real>(
     threads: Threads,
 ) -> Result<Option<Found<T>>> {
     let lengths = Lengths::of::<T>(graph)?;
-    let is_tiny = graph.vertex_count() + graph.outgoing.targets.len() < TINY;
+    let is_tiny = graph.outgoing.work() < TINY;
     if !lengths.suit_parallel_search::<T>() || (is_tiny && !lengths.any_negative) {
         return Ok(None);
     }

@@ -17,7 +17,7 @@ pub use crate::automatic::{Opening, bytes_to_upload, faster, open_in_background}
 pub use crate::parameters::declare_field;
 pub use estimate::{Estimate, Machine};
 pub use foreign::{Argument, ForeignKernel};
-pub use pages::prefer_huge_pages;
+pub use pages::{prefer_huge_pages, zeros};
 pub use polling::{Polling, repeat};
 pub use probe::{Probe, ProbeOptions, Replacement, Work};
 pub use scrutiny::{take_overruns, with_narrow_grids};

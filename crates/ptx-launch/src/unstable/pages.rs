@@ -1,5 +1,13 @@
 //! Huge pages for large arrays on the host.
 
+/// `len` zeros, on huge pages if they are many. Those of a plain number type take no memory until
+/// they are written, so each page is first touched by whichever thread writes it.
+pub fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    let mut values = vec![T::default(); len];
+    prefer_huge_pages(&mut values);
+    values
+}
+
 /// Asks that the vector's capacity be backed by huge pages where it has not been touched yet.
 /// Small ones cost a fault for every 4 KiB first written, and a TLB miss for most scattered reads.
 #[cfg(target_os = "linux")]

@@ -4,7 +4,7 @@
 //! rows. A fold is fitted to the sum of the others', and tested on its own. No path reads the matrix.
 
 use ptx_launch::unstable::parallel::*;
-use ptx_launch::unstable::prefer_huge_pages;
+use ptx_launch::unstable::zeros;
 
 use super::{Fold, Holdout, Misfit, Work};
 use crate::error::Result;
@@ -32,11 +32,9 @@ pub(in crate::regression) struct Moments {
     has_intercept: bool,
 }
 
-/// Room for some matrices of moments. Together they can fill huge pages, which save many faults.
-fn room_for(count: usize, columns: usize) -> Vec<f64> {
-    let mut values = vec![0.0; count * (columns + 2).pow(2)];
-    prefer_huge_pages(&mut values);
-    values
+/// The values in one fold's matrix. The folds' lie together, so that they can fill huge pages.
+fn matrix_len(columns: usize) -> usize {
+    (columns + 2).pow(2)
 }
 
 fn set_products(problem: &Problem<'_>, rows: &[usize], products: &mut [f64]) {
@@ -73,12 +71,12 @@ impl Moments {
             && columns <= rows.min(MOST_COLUMNS)
             && !problem.has_free_columns
             && Holdout::take_turns(&problem.holdouts, rows);
-        let values = is_suited.then(|| (folds + problem.batch_len) * (columns + 2).pow(2));
+        let values = is_suited.then(|| (folds + problem.batch_len) * matrix_len(columns));
         let values = values.filter(|&values| values <= ALWAYS_ALLOWED.max(rows * columns))?;
         check_memory(bytes_of::<f64>(2 * values), "the columns' products").ok()?;
-        let mut held_out = room_for(folds, columns);
+        let mut held_out = zeros(folds * matrix_len(columns));
         let matrices =
-            problem.holdouts.par_iter().zip(held_out.par_chunks_mut((columns + 2).pow(2)));
+            problem.holdouts.par_iter().zip(held_out.par_chunks_mut(matrix_len(columns)));
         matrices.for_each(|(fold, products)| set_products(problem, &fold.held_out, products));
         Some(Self { held_out, columns, has_intercept: problem.has_intercept })
     }
@@ -89,8 +87,8 @@ impl Moments {
         folds: &[Option<usize>],
         room: &'m mut Vec<f64>,
     ) -> Vec<impl Fold + use<'m>> {
-        *room = room_for(folds.len(), self.columns);
-        let grams = folds.par_iter().zip(room.par_chunks_mut((self.columns + 2).pow(2)));
+        *room = zeros(folds.len() * matrix_len(self.columns));
+        let grams = folds.par_iter().zip(room.par_chunks_mut(matrix_len(self.columns)));
         grams.map(|(&fold, gram)| self.fold(fold, gram)).collect()
     }
 
